@@ -42,7 +42,7 @@ func (s *Server) Transport() http.RoundTripper {
 }
 
 func (s *Server) sendToKumo(r *http.Request) (*http.Response, error) {
-	return sendCopy(s.pool, r, strings.TrimPrefix(s.DynamoDBURL, "http://"), nil)
+	return sendCopy(s.pool, r, strings.TrimPrefix(s.DynamoDBURL, "http://"), respell)
 }
 
 func config(endpoint string, transport http.RoundTripper) aws.Config {

@@ -43,7 +43,8 @@ type Options struct {
 type Server struct {
 	// URL serves every service, and suits AWS_ENDPOINT_URL.
 	URL string
-	// DynamoDBURL is kumo itself. Calls sent there are neither counted nor delayed.
+	// DynamoDBURL is kumo itself. Calls sent there are not counted or delayed, and kumo misreads
+	// some of their expressions (see respell), so prefer URL.
 	DynamoDBURL string
 
 	latency time.Duration
