@@ -33,8 +33,10 @@ type Webhook struct {
 	// GiveUp makes Timeout bound all the attempts together, from the first.
 	// Otherwise they go on until one is answered 200.
 	GiveUp bool
-	// Done, if set, hears how each copy ended, and the body of its 200.
-	Done func(answered bool, reply []byte)
+	// Replied, if set, hears the body of every 200, even one that came too late.
+	Replied func(body []byte)
+	// Done, if set, hears whether each copy was answered in time.
+	Done func(answered bool)
 }
 
 // SenderStats counts webhooks.
@@ -172,7 +174,7 @@ func (s *Sender) attempt(ctx context.Context, d *delivery) {
 	if d.failures == 0 || !d.GiveUp {
 		d.deadline = time.Now().Add(d.Timeout)
 	}
-	reply, answered := s.post(ctx, d)
+	answered := s.post(ctx, d)
 	if !answered && (!d.GiveUp || time.Now().Before(d.deadline)) {
 		backoff := firstBackoff << min(d.failures, maxDoublings)
 		d.failures++
@@ -182,28 +184,34 @@ func (s *Sender) attempt(ctx context.Context, d *delivery) {
 	// Done runs first so that the sender is never idle between a webhook and
 	// one that follows from it.
 	if d.Done != nil {
-		d.Done(answered, reply)
+		d.Done(answered)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pending--
 }
 
-func (s *Sender) post(ctx context.Context, d *delivery) (reply []byte, answered bool) {
+func (s *Sender) post(ctx context.Context, d *delivery) (answered bool) {
 	ctx, cancel := context.WithDeadline(ctx, d.deadline)
 	defer cancel()
+	if ctx.Err() != nil {
+		return false
+	}
 	request, err := d.Request(ctx)
-	if err != nil || ctx.Err() != nil {
-		return nil, false
+	if err != nil {
+		return false
 	}
 	response, err := s.transport.RoundTrip(request)
 	if err != nil {
-		return nil, false
+		return false
 	}
 	defer func() { _ = response.Body.Close() }()
-	reply, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
-	if err != nil || response.StatusCode != http.StatusOK || !time.Now().Before(d.deadline) {
-		return nil, false
+	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	if err != nil || response.StatusCode != http.StatusOK {
+		return false
 	}
-	return reply, true
+	if d.Replied != nil {
+		d.Replied(reply)
+	}
+	return time.Now().Before(d.deadline)
 }

@@ -69,7 +69,7 @@ func (s *Simulator) serveToken(w http.ResponseWriter, r *http.Request) {
 	status, reply := s.issueToken(r.PostFormValue("grant_type"), r.PostFormValue("client_assertion_type"), r.PostFormValue("client_assertion"))
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(reply) //nolint:errchkjson // the caller may have gone
+	_ = json.NewEncoder(w).Encode(reply) // the caller may have gone
 }
 
 func (s *Simulator) issueToken(grant, kind, assertion string) (status int, reply map[string]any) {

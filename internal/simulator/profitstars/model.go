@@ -139,7 +139,7 @@ func (s *Simulator) store(t *transaction) {
 // permutes the ids, so no two share one.
 func (s *Simulator) reference(id int64) string {
 	const alphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
-	n := uint64(id)*0x9E3779B97F4A7C15 + s.dice.Roll("reference") //nolint:gosec // ids are positive
+	n := uint64(id)*0x9E3779B97F4A7C15 + s.dice.Roll("reference")
 	text := []byte("T:")
 	for range 10 {
 		text = append(text, alphabet[n%32])

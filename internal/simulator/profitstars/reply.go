@@ -10,7 +10,7 @@ import (
 )
 
 // fault is a SOAP fault.
-type fault struct { //nolint:errname // the protocol's own word
+type fault struct {
 	XMLName xml.Name `xml:"soap:Fault"`
 	Code    string   `xml:"faultcode"`
 	Text    string   `xml:"faultstring"`
