@@ -23,7 +23,7 @@ const (
 // LookBack is three banking days ago, by the vendor's rule, plus a margin.
 func (c *Client) LookBack(now time.Time) time.Time {
 	// The limit jumps at midnight, and either way around a weekend.
-	limits := []time.Time{bankingDaysBefore(now), bankingDaysBefore(now.Add(lookBackMargin))}
+	limits := []time.Time{bankingDaysBefore(now).Add(lookBackMargin), bankingDaysBefore(now.Add(lookBackMargin))}
 	return slices.MaxFunc(limits, time.Time.Compare).UTC()
 }
 
@@ -42,6 +42,10 @@ func (c *Client) Report(ctx context.Context, name string, from, to time.Time) (p
 	m, err := locatedMerchant(name)
 	if err != nil {
 		return processor.Report{}, err
+	}
+	// The vendor may drop older rows without a word.
+	if limit := bankingDaysBefore(c.cfg.Now()); from.Before(limit) {
+		return processor.Report{}, fmt.Errorf("%w: reports reach back only to %s", processor.ErrIncomplete, formatTime(limit))
 	}
 	h := history{merchant: name, seen: map[processor.Mention]bool{}}
 	if err := c.readWindow(ctx, m, from.Truncate(tick), to.Add(tick-1).Truncate(tick), &h); err != nil {

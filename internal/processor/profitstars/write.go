@@ -116,8 +116,7 @@ func (c *Client) Submit(ctx context.Context, cmd monolithapi.Command) (processor
 	case faultMalformed:
 		a = answer{verdict: declined, code: processor.CodeInvalid, message: err.Error()}
 	case faultArgument, faultState, faultNotFound:
-		a = answer{verdict: unexplained, code: "Declined", message: err.Error()}
-		return c.resolve(ctx, p, a, err.Error())
+		return c.resolve(ctx, p, answer{verdict: unexplained}, err.Error())
 	default:
 		if err != nil {
 			return processor.Payment{}, err
@@ -157,7 +156,7 @@ func paymentOrigin(cmd monolithapi.Command) string {
 func (c *Client) resolve(ctx context.Context, sent processor.Payment, a answer, said string) (processor.Payment, error) {
 	p, err := c.Lookup(ctx, processor.Query{PaymentID: sent.ID, Merchant: sent.Merchant})
 	if err == nil && p.Status != processor.Missing {
-		if p.Status == processor.Declined && a.verdict != duplicate {
+		if p.Status == processor.Declined && a.code != "" && a.verdict != duplicate {
 			p.Code, p.Reason = a.code, a.message
 		}
 		return p, nil
