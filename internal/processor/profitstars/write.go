@@ -30,6 +30,7 @@ const (
 	badSetup
 )
 
+//nolint:misspell // the vendor spells one code that way
 var verdicts = byName(map[verdict]string{
 	accepted:       "Success",
 	awaitsApproval: "Manager_Approval_Required",

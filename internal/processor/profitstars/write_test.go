@@ -66,6 +66,7 @@ func TestVet(t *testing.T) {
 	assert.Nil(t, c.Vet(monolithapi.Command{Action: monolithapi.Debit, Merchant: "2147483647/1", Account: strings.Repeat("é", 50), SECCode: "TEL"}))
 }
 
+//nolint:misspell // the vendor spells one code that way
 func TestResponseCodes(t *testing.T) {
 	for _, tc := range []struct {
 		codes   string
