@@ -66,6 +66,15 @@ var (
 	ErrIncomplete = errors.New("incomplete report")
 )
 
+// CallError marks an error as a processor call's, apart from those of AWS.
+type CallError struct {
+	Call string
+	Err  error
+}
+
+func (e *CallError) Error() string { return e.Call + ": " + e.Err.Error() }
+func (e *CallError) Unwrap() error { return e.Err }
+
 // Refusal is the code and reason of the event that ends an impossible command.
 type Refusal struct{ Code, Reason string }
 

@@ -3,14 +3,13 @@
 // drift apart.
 package resources
 
-import "time"
-
-// The settings that name the resources.
-const (
-	EnvTable            = "ACHRELAY_TABLE"
-	EnvCommandsQueueURL = "ACHRELAY_COMMANDS_QUEUE_URL"
-	EnvEventsQueueURL   = "ACHRELAY_EVENTS_QUEUE_URL"
+import (
+	"strings"
+	"time"
 )
+
+// TableSetting names the variable that holds the table's name.
+const TableSetting = "ACHRELAY_TABLE"
 
 // Queue is one of the two high-throughput FIFO queues.
 type Queue string
@@ -26,8 +25,11 @@ func Queues() []Queue { return []Queue{Commands, Events} }
 // Name is the queue's name in the stage that prefix stands for.
 func (q Queue) Name(prefix string) string { return prefix + "-" + string(q) + ".fifo" }
 
-// DeadLetterName is the name of the queue's dead-letter queue.
-func (q Queue) DeadLetterName(prefix string) string { return prefix + "-" + string(q) + "-dead.fifo" }
+// Setting names the variable that holds the queue's URL.
+func (q Queue) Setting() string { return "ACHRELAY_" + strings.ToUpper(string(q)) + "_QUEUE_URL" }
+
+// DeadLetter turns a queue's name or URL into that of its dead-letter queue.
+func DeadLetter(queue string) string { return strings.TrimSuffix(queue, ".fifo") + "-dead.fifo" }
 
 const (
 	// Retention is SQS's longest, and bounds the outage that a command outlives

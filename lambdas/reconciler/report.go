@@ -1,0 +1,113 @@
+package reconciler
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/achrelay/achrelay/internal/inbox"
+	"github.com/achrelay/achrelay/internal/processor"
+	"github.com/achrelay/achrelay/internal/resources"
+	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/monolithapi"
+)
+
+const fromReport = "report"
+
+// reconcile reads a merchant's report from its cursor on, and moves each of its
+// cursors once what lies before it is safe in the inbox.
+func (r *Reconciler) reconcile(ctx context.Context, m *store.Merchant) error {
+	now := r.host.Now().UTC()
+	from, earliest := m.Cursor.Add(-r.host.ReportLag), r.processor.LookBack(now)
+	gap := from.Before(earliest)
+	if gap {
+		from = earliest
+	}
+	report, err := r.read(ctx, m.ID, from, now)
+	if errors.Is(err, processor.ErrIncomplete) {
+		gap = true
+	} else if err != nil {
+		return err
+	}
+	if err := r.learn(ctx, m.ID, report); err != nil {
+		return err
+	}
+	if gap {
+		r.host.Metrics.Add(resources.ReportGaps, 1)
+		r.host.Log.Warn("no report covers a window: looking up every payment that could have changed", "merchant", m.ID, "since", m.Cursor)
+		if err := r.closeGap(ctx, m, now); err != nil {
+			return err
+		}
+	}
+	m.Cursor = now
+	return errors.Join(r.watchSilent(ctx, m, now), r.lookLast(ctx, m, now))
+}
+
+func (r *Reconciler) read(ctx context.Context, merchant string, from, to time.Time) (report processor.Report, err error) {
+	err = r.gate.Read(ctx, merchant, func() error {
+		ctx, cancel := context.WithTimeout(ctx, r.settings.Timeout)
+		defer cancel()
+		report, err = r.processor.Report(ctx, merchant, from, to)
+		return err
+	})
+	return report, err
+}
+
+// learn puts a report through the inbox. A row that proves nothing, or that
+// contradicts what the monolith was told, becomes a hint: a lookup decides it.
+func (r *Reconciler) learn(ctx context.Context, merchant string, report processor.Report) error {
+	news, err := r.unknown(ctx, report.Facts)
+	if err != nil {
+		return err
+	}
+	var finalKeys []store.Key
+	for _, e := range news {
+		finalKeys = append(finalKeys, store.FactKey(e.PaymentID, monolithapi.Rejected), store.FactKey(e.PaymentID, monolithapi.Voided))
+	}
+	finals, err := r.store.GetMany(ctx, finalKeys...)
+	if err != nil {
+		return err
+	}
+	var facts []monolithapi.Event
+	for i, e := range news {
+		if finals[finalKeys[2*i]] != nil || finals[finalKeys[2*i+1]] != nil {
+			report.Unclear = append(report.Unclear, processor.Mention{PaymentID: e.PaymentID, Row: e.ID()})
+			continue
+		}
+		if e.Type == monolithapi.Settled {
+			// That lists a payment which another system sent under its merchant.
+			submitted := e
+			submitted.Type = monolithapi.Submitted
+			facts = append(facts, submitted)
+		}
+		facts = append(facts, e)
+	}
+	if err := r.inbox.Learn(ctx, fromReport, facts); err != nil {
+		return err
+	}
+	var hints []*store.Item
+	for _, mention := range report.Unclear {
+		hints = append(hints, r.inbox.Hint(fromReport, mention.PaymentID, []byte(mention.Row), store.Hint{Merchant: merchant}))
+	}
+	return r.inbox.AcceptNew(ctx, hints)
+}
+
+// unknown drops the facts that are stored, which with overlapping windows is
+// most of them. Returns and recoveries stay: they have no number yet.
+func (r *Reconciler) unknown(ctx context.Context, facts []monolithapi.Event) ([]monolithapi.Event, error) {
+	keys := make([]store.Key, len(facts))
+	for i, e := range facts {
+		keys[i] = store.EventKey(e)
+	}
+	known, err := r.store.GetMany(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	var news []monolithapi.Event
+	for i, e := range facts {
+		if it := known[keys[i]]; it == nil || e.Type.Sequenced() || inbox.Conflicts(it.Event, &e) {
+			news = append(news, e)
+		}
+	}
+	return news, nil
+}
