@@ -59,7 +59,7 @@ func (t *tx) allocate(p *payment) error {
 		if change < 0 {
 			memo = fmt.Sprint("taken off invoice ", c.invoiceNumber)
 		}
-		if err := t.post(p.ClientID, c.paymentID, memo, line{clientCredit, change}, line{fees, -change}); err != nil {
+		if err := t.post(p.ClientID, c.paymentID, memo, line{clientCredit, change}, line{income, -change}); err != nil {
 			return err
 		}
 	}

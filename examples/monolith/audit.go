@@ -51,9 +51,9 @@ var invariants = []struct{ broken, query string }{
 	{"an invoice's allocations are negative or exceed it", `
 		SELECT i.id FROM invoices i JOIN invoice_allocations a ON a.invoice_id = i.id
 		GROUP BY i.id HAVING SUM(a.amount_cents) NOT BETWEEN 0 AND i.amount_cents`},
-	{"a client's allocations differ from the ledger's fees", `
+	{"a client's allocations differ from the ledger's income", `
 		SELECT client_id FROM (
-			SELECT client_id, amount_cents FROM payment_ledger_entries WHERE account = 'fees'
+			SELECT client_id, amount_cents FROM payment_ledger_entries WHERE account = 'income'
 			UNION ALL
 			SELECT i.client_id, a.amount_cents FROM invoice_allocations a JOIN invoices i ON i.id = a.invoice_id
 		) AS sides GROUP BY client_id HAVING SUM(amount_cents) <> 0`},

@@ -31,6 +31,11 @@ func TestInABrowser(t *testing.T) {
 		require.Equal(t, "Pending", tab.Text("h1 .badge"))
 		return path.Base(location)
 	}
+	confirm := func(button string) {
+		tab.Do(chromedp.Click(chromedp.CSS(button)))
+		tab.Screenshot("confirm")
+		follow("#confirm .danger")
+	}
 	tell := func(e monolithapi.Event) {
 		e.EventID = e.ID()
 		require.NoError(t, relay.Deliver(t.Context(), e))
@@ -63,12 +68,12 @@ func TestInABrowser(t *testing.T) {
 	open("/clients/" + o.clientID)
 	follow("#deposit")
 	submit("10")
-	follow("#void")
+	confirm("#void")
 	require.Contains(t, tab.Text(".notice"), "The void has been asked for")
 
 	o.retainer(2000_00)
 	open("/payments/" + o.retainer(300_00))
-	follow("#refund")
+	confirm("#refund")
 	require.Contains(t, tab.Text(".notice"), "The refund has been asked for")
 	open("/invoices/" + invoiceID)
 	follow("form button")

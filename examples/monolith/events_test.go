@@ -38,7 +38,7 @@ func TestConcurrentEventsAndTheirCopiesAreBookedOnce(t *testing.T) {
 				PaymentID: ids[i%4], Type: types[i%3], AmountCents: 100, Account: o.clientRef, Reason: "stray \x00 byte",
 			})
 		}))
-		require.Equal(t, []int64{-100, -300}, []int64{o.account(fees), o.account(clientTrust)})
+		require.Equal(t, []int64{-100, -300}, []int64{o.account(income), o.account(clientTrust)})
 		require.NoError(t, o.Verify(o.ctx))
 	})
 }

@@ -7,7 +7,7 @@ const (
 	operatingBank = "operating_bank" // the firm's own money
 	trustBank     = "trust_bank"     // the clients' money, pooled
 	carriedOver   = "carried_over"   // bank movements that are in an old path's books
-	fees          = "fees"           // paid on invoices
+	income        = "income"         // earned, and paid on invoices
 	clientCredit  = "client_credit"  // received and on no invoice; as a debit, owed by the client
 	clientTrust   = "client_trust"   // the client's share of trust_bank; never a debit
 	shortfall     = "shortfall"      // trust money returned after it was spent; the firm owes it

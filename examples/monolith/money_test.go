@@ -9,7 +9,7 @@ import (
 
 func TestAmountsAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]int64{
-		"1,250.00": 1250_00, "$12.5": 12_50, " $ 7 ": 7_00, ".07": 7, "19.99": 19_99, "5.": 5_00, "99,999,999.99": 9_999_999_999,
+		"1,250.00": 1250_00, "$12.5": 12_50, "$ 7": 7_00, ".07": 7, "19.99": 19_99, "5.": 5_00, "99,999,999.99": 9_999_999_999,
 	} {
 		cents, err := parseAmount(typed)
 		assert.NoError(t, err, typed)

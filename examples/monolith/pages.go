@@ -53,7 +53,7 @@ type entryRow struct {
 const selectClients = `
 	SELECT c.id, c.name, f.name,
 		(SELECT COALESCE(SUM(amount_cents), 0) FROM invoices WHERE client_id = c.id) +
-		(SELECT COALESCE(SUM(amount_cents), 0) FROM payment_ledger_entries WHERE client_id = c.id AND account = 'fees'),
+		(SELECT COALESCE(SUM(amount_cents), 0) FROM payment_ledger_entries WHERE client_id = c.id AND account = 'income'),
 		(SELECT -COALESCE(SUM(amount_cents), 0) FROM payment_ledger_entries WHERE client_id = c.id AND account = 'client_credit'),
 		(SELECT -COALESCE(SUM(amount_cents), 0) FROM payment_ledger_entries WHERE client_id = c.id AND account = 'client_trust')
 	FROM clients c JOIN firms f ON f.id = c.firm_id `

@@ -53,7 +53,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"negate":   func(cents int64) int64 { return -cents },
 	"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 	"short":    func(id string) string { return id[:min(len(id), 8)] },
-	"when":     func(ms int64) string { return time.UnixMilli(ms).UTC().Format("Jan 2, 2006 15:04 UTC") },
+	"when":     func(ms int64) string { return time.UnixMilli(ms).UTC().Format("Jan 2, 2006 15:04:05 UTC") },
 }).ParseFS(templateFiles, "templates/*"))
 
 func (a *App) show(p page) http.HandlerFunc {

@@ -37,7 +37,7 @@ func (a *App) PayFromTrust(ctx context.Context, invoiceID string, amountCents in
 		}
 		return t.post(clientID, "", fmt.Sprintf("invoice %d paid from trust", i.Number),
 			line{clientTrust, amountCents}, line{trustBank, -amountCents},
-			line{operatingBank, amountCents}, line{fees, -amountCents})
+			line{operatingBank, amountCents}, line{income, -amountCents})
 	})
 }
 
