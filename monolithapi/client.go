@@ -92,5 +92,8 @@ func (c Client) request(ctx context.Context, e Event) (*http.Request, error) {
 
 // explained joins an answer to the monolith's words, which may already hold it.
 func explained(answer error, words string) error {
+	if words == "" || words == answer.Error() {
+		return answer
+	}
 	return fmt.Errorf("%w: %s", answer, strings.TrimPrefix(words, answer.Error()+": "))
 }

@@ -74,7 +74,11 @@ func (t EventType) Sequenced() bool { return t == Returned || t == Recovered }
 // maxSequence is far above the two re-presentments that Nacha allows.
 const maxSequence = 99
 
-var keySafe = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+// These keep an event's id within the 128 characters of an SQS de-duplication id.
+var (
+	keySafe    = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+	changeCode = regexp.MustCompile(`^[A-Z0-9_-]{1,32}$`)
+)
 
 // ParseEvent reads and validates an event that a provider pushed, and gives it
 // one spelling and its EventID.
@@ -110,16 +114,15 @@ func ParseEvent(body []byte) (Event, error) {
 }
 
 func (e Event) validate() error {
-	const keyRule = "1 to 64 of A-Z a-z 0-9 _ -"
 	switch {
 	case !slices.Contains(FactTypes(), e.Type):
 		return &FieldError{"type", "is not a known event type"}
 	case !keySafe.MatchString(e.PaymentID):
-		return &FieldError{"payment_id", "must be a UUID, or " + keyRule}
+		return &FieldError{"payment_id", "must be a UUID, or 1 to 64 of A-Z a-z 0-9 _ -"}
 	case e.Type == Settled && e.AmountCents == 0:
 		return &FieldError{"amount_cents", "is required for settled"}
-	case e.Type == AccountChanged && e.Code != "" && !keySafe.MatchString(e.Code):
-		return &FieldError{"code", "must be " + keyRule}
+	case e.Type == AccountChanged && e.Code != "" && !changeCode.MatchString(e.Code):
+		return &FieldError{"code", "must be 1 to 32 of A-Z 0-9 _ -"}
 	}
 	return cmp.Or(checkName("merchant", e.Merchant), checkName("account", e.Account), checkName("processor", e.Processor),
 		checkName("processor_ref", e.ProcessorRef), checkName("code", e.Code))
