@@ -49,6 +49,7 @@ type Consumer struct {
 	held       *held
 	breaker    *breaker
 	paused     atomic.Bool
+	answered   atomic.Int64 // since the last heartbeat
 	groups     sync.WaitGroup
 }
 
@@ -96,33 +97,6 @@ func (c *Consumer) Run(ctx context.Context) {
 
 // Stopped returns why the consumer waits for a probe, or nil.
 func (c *Consumer) Stopped() error { return c.breaker.reason() }
-
-const flushEvery = 30 * time.Second
-
-// watch follows the pause switch and writes the metrics.
-func (c *Consumer) watch(ctx context.Context) {
-	var flushed time.Time
-	for host.Sleep(ctx, c.host.Glance()) {
-		_ = c.readPause(ctx) // the last value stands; the handlers report an outage
-		if time.Since(flushed) >= flushEvery {
-			stopped := 0.0
-			if c.Stopped() != nil {
-				stopped = 1
-			}
-			c.host.Metrics.Set(c.cfg.Stopped, stopped)
-			c.host.Metrics.Flush()
-			flushed = time.Now()
-		}
-	}
-}
-
-func (c *Consumer) readPause(ctx context.Context) error {
-	control, err := c.store.Control(ctx)
-	if err == nil {
-		c.paused.Store(control.IsPaused(c.cfg.Queue))
-	}
-	return err
-}
 
 func (c *Consumer) probe(ctx context.Context) error {
 	if err := c.readPause(ctx); err != nil {

@@ -76,6 +76,7 @@ func (c *Consumer) dispatch(ctx context.Context, received []types.Message) {
 			for _, m := range group {
 				if c.finish(ctx, m) {
 					c.held.delete(m.receipt)
+					c.answered.Add(1)
 				}
 				c.room.Release(1)
 			}

@@ -30,8 +30,8 @@ type World struct {
 	Transport http.RoundTripper
 	// Now is the clock of every due time, lease and calendar rule.
 	Now func() time.Time
-	// Out takes log and metric lines, each in one write.
-	Out io.Writer
+	// Logs and MetricLines take one line in each write.
+	Logs, MetricLines io.Writer
 }
 
 // Host is a World with the settings that all components share.
@@ -56,8 +56,8 @@ func New(w World) (*Host, error) {
 	if err := h.Read(&h.Common); err != nil {
 		return nil, err
 	}
-	h.Log = slog.New(slog.NewJSONHandler(w.Out, &slog.HandlerOptions{Level: h.LogLevel}))
-	h.Metrics = metrics.New(w.Out, h.Stage)
+	h.Log = slog.New(slog.NewJSONHandler(w.Logs, &slog.HandlerOptions{Level: h.LogLevel}))
+	h.Metrics = metrics.New(w.MetricLines, h.Stage)
 	h.AWS.HTTPClient = &http.Client{Transport: w.Transport}
 	h.AWS.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {

@@ -17,7 +17,7 @@ func Process(ctx context.Context) (World, error) {
 	if err != nil {
 		return World{}, fmt.Errorf("load the AWS settings: %w", err)
 	}
-	return World{Env: env.ToMap(os.Environ()), AWS: cfg, Transport: NewTransport(), Now: time.Now, Out: os.Stdout}, nil
+	return World{Env: env.ToMap(os.Environ()), AWS: cfg, Transport: NewTransport(), Now: time.Now, Logs: os.Stdout, MetricLines: os.Stdout}, nil
 }
 
 // NewTransport keeps enough connections open for a busy worker. The default

@@ -18,7 +18,7 @@ const StandardSource = "standard"
 // listedTypes are enough to find a merchant's payments and count its returns.
 var listedTypes = []monolithapi.EventType{monolithapi.Submitted, monolithapi.Held, monolithapi.Returned}
 
-// indexEvent adds the index keys that never change.
+// indexEvent adds the index keys that outlast an event's delivery.
 func (r row) indexEvent(it *Item) {
 	e := it.Event
 	if e == nil {

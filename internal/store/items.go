@@ -40,6 +40,7 @@ var stateAttributes = []string{
 
 func (s *Store) encodeItem(it *Item) (row, error) {
 	r, err := encode(it)
+	r.indexEvent(it)
 	switch it.State {
 	case Pending:
 		r.index(resources.DueIndex, duePartition(it.Queue, dueShard(it.Payment)), stamp(it.Due))
@@ -68,7 +69,6 @@ func (s *Store) Create(ctx context.Context, it *Item) (*Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.indexEvent(it)
 	it.revision = r.text("revision")
 	if err := s.insert(ctx, it.row(), r); !conditionFailed(err) {
 		return it, err

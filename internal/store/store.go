@@ -121,12 +121,14 @@ func (s *Store) get(ctx context.Context, key row) (row, error) {
 
 // insert writes a row that must not exist.
 func (s *Store) insert(ctx context.Context, key, attributes row) error {
+	return s.put(ctx, key, attributes, aws.String("attribute_not_exists(pk)"))
+}
+
+func (s *Store) put(ctx context.Context, key, attributes row, condition *string) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	maps.Copy(attributes, key)
-	_, err := s.db.PutItem(ctx, &dynamodb.PutItemInput{
-		TableName: s.table, Item: attributes, ConditionExpression: aws.String("attribute_not_exists(pk)"),
-	})
+	_, err := s.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: s.table, Item: attributes, ConditionExpression: condition})
 	return err
 }
 

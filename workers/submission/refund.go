@@ -61,6 +61,8 @@ func (w *Worker) payBack(ctx context.Context, it *store.Item, t *target, p proce
 		return nil, fifo.Later{Reason: "waiting for the payment to be funded"}
 	case p.Status == processor.Settled && t.Has(monolithapi.Returned):
 		return nil, fifo.Later{Reason: "a report shows the payment returned, and a lookup does not yet", Patience: gate.Patience}
+	case p.Ref == "":
+		return nil, fifo.Later{Reason: "no lookup or report has given the payment's reference", Patience: gate.Patience}
 	}
 	err := w.call(ctx, it, func(ctx context.Context) error { return w.processor.Refund(ctx, p) })
 	if errors.Is(err, processor.ErrRefused) {

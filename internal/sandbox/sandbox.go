@@ -1,0 +1,141 @@
+// Package sandbox runs the whole system in one process, on loopback: the
+// deployed Lambdas and workers, between a stand-in for AWS, a simulated
+// processor and the example monolith.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/achrelay/achrelay/examples/monolith"
+	"github.com/achrelay/achrelay/internal/host"
+	"github.com/achrelay/achrelay/internal/sandbox/localaws"
+	"github.com/achrelay/achrelay/internal/simulator/profitstars"
+	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/monolithapi"
+)
+
+// Options adjust a sandbox. The zero value is that of achrelay dev.
+type Options struct {
+	// Env overrides settings. Given the URL of a monolith or a processor, the
+	// sandbox starts none of its own.
+	Env map[string]string
+	// AWSEndpoint replaces the embedded stand-in with LocalStack or the like.
+	AWSEndpoint string
+	// AWS adjusts the embedded stand-in.
+	AWS localaws.Options
+	// Day is the length of the simulator's banking day.
+	Day      time.Duration
+	Seed     uint64
+	Switches profitstars.Switches
+	// Wire stands between each party and the network.
+	Wire func(p Party, next http.RoundTripper) http.RoundTripper
+	// Publish stands between the monolith's outbox and the commands queue.
+	Publish func(next Publish) Publish
+	// Log and Metrics take the parties' log and metric lines.
+	Log, Metrics io.Writer
+}
+
+// Publish sends one command.
+type Publish = func(context.Context, monolithapi.Command) error
+
+// Sandbox is a running system. The webhook Lambda is up from the start, and
+// the other parts of the relay once they are launched.
+type Sandbox struct {
+	// Env holds every setting in use, and what a client needs to join in.
+	Env   map[string]string
+	Clock *Clock
+	// Host and Store see the system as an operator does, past every Wire.
+	Host  *host.Host
+	Store *store.Store
+
+	// These are nil where the options gave another.
+	AWS       *localaws.Server
+	Processor *profitstars.Simulator
+	Monolith  *monolith.App
+
+	opts      Options
+	aws       aws.Config
+	transport http.RoundTripper
+
+	mu      sync.Mutex
+	closers []func()
+}
+
+// Start returns once the sandbox takes commands and webhooks.
+func Start(ctx context.Context, opts Options) (*Sandbox, error) {
+	opts.Log, opts.Metrics = cmp.Or(opts.Log, io.Discard), cmp.Or(opts.Metrics, io.Discard)
+	s := &Sandbox{Env: defaults(), Clock: new(Clock), opts: opts}
+	maps.Copy(s.Env, opts.Env)
+	for _, step := range []func(context.Context) error{s.startAWS, s.startWebhook, s.startProcessor, s.startMonolith} {
+		if err := step(ctx); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Close stops everything, last started first.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	closers := s.closers
+	s.closers = nil
+	s.mu.Unlock()
+	for _, closer := range slices.Backward(closers) {
+		closer()
+	}
+}
+
+func (s *Sandbox) onClose(closer func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closers = append(s.closers, closer)
+}
+
+// Go runs a loop until the sandbox closes.
+func (s *Sandbox) Go(run func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	s.onClose(func() { stop(); running.Wait() })
+}
+
+// Serve serves a handler on a free loopback port until the sandbox closes, and
+// returns its URL.
+func (s *Sandbox) Serve(ctx context.Context, handler http.Handler) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.Host.Log.Error("a sandbox server stopped", "error", err)
+		}
+	}()
+	s.onClose(func() { _ = server.Close() })
+	return "http://" + listener.Addr().String(), nil
+}
+
+// Transport is how a party reaches the others.
+func (s *Sandbox) Transport(p Party) http.RoundTripper {
+	if s.opts.Wire == nil {
+		return s.transport
+	}
+	return s.opts.Wire(p, s.transport)
+}
+
+func (s *Sandbox) newHost(transport http.RoundTripper, now func() time.Time) (*host.Host, error) {
+	return host.New(host.World{Env: maps.Clone(s.Env), AWS: s.aws, Transport: transport, Now: now, Logs: s.opts.Log, MetricLines: s.opts.Metrics})
+}
