@@ -201,5 +201,5 @@ func TestLookups(t *testing.T) {
 		assert.Empty(t, row.get("ReferenceNumber"))
 		assert.NotContains(t, v.call(vault, operation, signedIn+`<locationId>702</locationId>`+key), "Result")
 	}
-	assert.Contains(t, newVendor(t, "not_found=fault").lookUp("p").get("faultstring"), "not found")
+	assert.Contains(t, newVendor(t, "not_found=fault").lookUp("missing").get("faultstring"), "not found")
 }
