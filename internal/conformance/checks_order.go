@@ -82,12 +82,14 @@ func (p *probe) concurrentFacts(ctx context.Context) error {
 		"Lock the payment's row (SELECT ... FOR UPDATE) before reading its facts and its ledger, and hold the lock until the commit.")
 }
 
-// race sends facts at the same moment. A race is lost only by chance, so it is
-// run on several payments.
+// race sends facts at the same moment. A race is lost only by chance, and some
+// orders hide the loss, so it is run on several payments, in a new order each.
 func (p *probe) race(ctx context.Context, facts []api.Event, fix string) error {
-	const rounds = 10
-	for range rounds {
-		if err := p.withPayment(ctx, func(pay *payment) error { return pay.tellAtOnce(ctx, facts, fix) }); err != nil {
+	const rounds = 12
+	for round := range rounds {
+		turn := round % len(facts)
+		order := slices.Concat(facts[turn:], facts[:turn])
+		if err := p.withPayment(ctx, func(pay *payment) error { return pay.tellAtOnce(ctx, order, fix) }); err != nil {
 			return err
 		}
 	}
