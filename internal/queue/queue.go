@@ -11,6 +11,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,7 +69,7 @@ func validKeyPart(s string) bool { return s != "" && len(s) <= 256 }
 // minutes, and takes another due time as a new message.
 func entry(due store.Dated) types.SendMessageBatchRequestEntry {
 	body, _ := json.Marshal(ticket{store.Format, due.Key}) // strings and an int
-	dedup := sha256.Sum256(strconv.AppendInt(body[:len(body):len(body)], due.At.UnixMicro(), 10))
+	dedup := sha256.Sum256(due.At.UTC().AppendFormat(slices.Clip(body), time.RFC3339Nano))
 	group := due.Payment
 	if strings.HasPrefix(due.Name, "hint#") {
 		group += ":hint" // a slow lookup must not hold up the payment's events

@@ -83,6 +83,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 			return nil, err
 		}
 	}
+	maps.Copy(s.Host.Env, s.Env)
 	return s, nil
 }
 

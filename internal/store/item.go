@@ -96,6 +96,8 @@ type Item struct {
 	// without moving money.
 	Abandon bool    `json:"abandon,omitempty"`
 	History []Entry `json:"history,omitempty"`
+	// Saves counts the item's writes.
+	Saves int `json:"saves,omitempty"`
 
 	// The rest are attributes of their own, which change with no new revision:
 	// neither a duplicate nor the sweeper should fail a worker's write.
@@ -115,6 +117,9 @@ type Item struct {
 type Hint struct {
 	// Merchant is as much of it as the hint's source knew.
 	Merchant string `json:"merchant,omitempty"`
+	// Ref is the processor's reference, where the source gave one. A hint that
+	// has nothing else names no payment until a lookup has said whose it is.
+	Ref string `json:"ref,omitempty"`
 	// Notice says that a notice of change waits in the merchant's report.
 	Notice bool `json:"notice,omitempty"`
 	// Unreported says that no report will show what the lookup finds.

@@ -92,6 +92,10 @@ func (s *Store) Create(ctx context.Context, it *Item) (*Item, error) {
 // Save writes an item that was read or created earlier, unless someone else
 // has since: then it returns [ErrStale].
 func (s *Store) Save(ctx context.Context, it *Item) error {
+	// A due time names one send, to SQS and to [Store.MarkSwept]. An item put off
+	// twice until the same time would lose its second, so no two saves share one.
+	it.Saves++
+	it.Due = it.Due.Truncate(time.Millisecond).Add(time.Duration(it.Saves) % time.Millisecond)
 	r, err := s.encodeItem(it)
 	if err != nil {
 		return err

@@ -56,7 +56,7 @@ func number(n int64) types.AttributeValue {
 }
 
 // stampLayout has a fixed width, so that times sort as text.
-const stampLayout = "2006-01-02T15:04:05.000000Z"
+const stampLayout = "2006-01-02T15:04:05.000000000Z"
 
 func stamp(t time.Time) string { return t.UTC().Format(stampLayout) }
 

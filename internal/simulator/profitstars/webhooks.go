@@ -38,6 +38,8 @@ type message struct {
 	NameOnAccount string `json:"nameOnAccount"`
 	// TotalAmount is typed as an integer yet described as dollars, so it loses the cents.
 	TotalAmount int64 `json:"totalAmount"`
+	// NoticeOfChanges has objects whose fields are unpublished.
+	NoticeOfChanges []struct{} `json:"noticeOfChanges"`
 }
 
 func (s *Simulator) announce(e *event) {
@@ -51,6 +53,9 @@ func (s *Simulator) announce(e *event) {
 		Number: t.number, NameOnAccount: t.holder.name, TotalAmount: t.cents / 100,
 	}
 	m.Location.ID = t.merchant.location
+	if e.name == "Notice_Of_Change" {
+		m.NoticeOfChanges = []struct{}{{}}
+	}
 	key := fmt.Sprintf("%s/%s/%d", t.number, t.operation, len(t.events))
 	s.send(m, key)
 	if s.dice.Chance(w.HookTest, "test", key) {
