@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"go.opentelemetry.io/otel/propagation"
 )
 
 // Timeout is how long the monolith has to answer one event.
@@ -86,6 +87,7 @@ func (c Client) request(ctx context.Context, e Event) (*http.Request, error) {
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "achrelay")
+	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.Header))
 	keyring.Sign(req.Header, e.EventID, body, c.Now())
 	return req, nil
 }

@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/queue"
 	"github.com/achrelay/achrelay/internal/resources"
 	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/internal/tracing/export"
 )
 
 // Config is what a worker brings.
@@ -43,6 +45,9 @@ type Consumer struct {
 	host  *host.Host
 	store *store.Store
 	queue *queue.Queue
+
+	tracer      trace.Tracer
+	stopTracing func()
 
 	visibility time.Duration
 	room       *semaphore.Weighted // messages that may yet be received
@@ -73,7 +78,8 @@ func New(ctx context.Context, h *host.Host, s *store.Store, cfg Config) (*Consum
 	if err := c.readPause(ctx); err != nil {
 		return nil, fmt.Errorf("%s: %w", resources.TableSetting, err)
 	}
-	return c, nil
+	c.tracer, c.stopTracing, err = export.Start(ctx, h, "achrelay-"+string(cfg.Queue))
+	return c, err
 }
 
 // pollers is enough to outrun calls that take little longer than a receive.
@@ -93,6 +99,7 @@ func (c *Consumer) Run(ctx context.Context) {
 	c.groups.Wait()
 	release()
 	c.host.Metrics.Flush()
+	c.stopTracing()
 }
 
 // Stopped returns why the consumer waits for a probe, or nil.

@@ -3,14 +3,21 @@ package fifo
 import (
 	"context"
 	"errors"
+	"strings"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/achrelay/achrelay/internal/host"
+	"github.com/achrelay/achrelay/internal/redact"
 	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/internal/tracing"
 )
 
 // message is one received message, and how far its work has got.
 type message struct {
 	receipt, body string
+	trace         string // the publisher's
 	key           store.Key
 	isTicket      bool
 
@@ -67,7 +74,7 @@ func (c *Consumer) load(ctx context.Context, m *message) (err error) {
 	case m.isTicket:
 		m.item, err = c.store.Get(ctx, m.key)
 	default:
-		if m.item, err = c.cfg.Intake(ctx, []byte(m.body)); err == nil {
+		if m.item, err = c.cfg.Intake(tracing.Continue(ctx, m.trace), []byte(m.body)); err == nil {
 			m.key, m.isTicket = m.item.Key, true
 		}
 	}
@@ -79,5 +86,13 @@ func (c *Consumer) handle(ctx context.Context, it *store.Item) error {
 		// Due at once: the sweeper passes over a paused queue.
 		return Later{Reason: "paused by an operator", Until: c.host.Now()}
 	}
-	return c.cfg.Handle(ctx, it)
+	kind, _, _ := strings.Cut(it.Name, "#")
+	ctx, span := c.tracer.Start(tracing.Continue(ctx, it.Trace), "process "+kind, trace.WithSpanKind(trace.SpanKindConsumer),
+		trace.WithAttributes(attribute.String("payment_id", it.Payment), attribute.String("item", it.Name)))
+	defer span.End()
+	answer := c.cfg.Handle(ctx, it)
+	if answer != nil {
+		span.SetAttributes(attribute.String("answer", redact.Text(answer.Error())))
+	}
+	return answer
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/queue"
 	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/internal/tracing"
 )
 
 const groupAttribute = types.MessageSystemAttributeNameMessageGroupId
@@ -44,6 +45,7 @@ func (c *Consumer) receive(ctx context.Context, attempt string) ([]types.Message
 		WaitTimeSeconds:             int32(wait / time.Second),
 		ReceiveRequestAttemptId:     &attempt,
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{groupAttribute},
+		MessageAttributeNames:       []string{tracing.Header},
 	})
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func (c *Consumer) dispatch(ctx context.Context, received []types.Message) {
 	firsts := map[store.Key]*message{}
 	var keys []store.Key
 	for _, r := range received {
-		m := &message{receipt: aws.ToString(r.ReceiptHandle), body: aws.ToString(r.Body)}
+		m := &message{receipt: aws.ToString(r.ReceiptHandle), body: aws.ToString(r.Body), trace: aws.ToString(r.MessageAttributes[tracing.Header].StringValue)}
 		// A second ticket for an item reads it afresh when its turn comes.
 		if m.key, m.isTicket = queue.ReadTicket(m.body); m.isTicket && firsts[m.key] == nil {
 			firsts[m.key] = m

@@ -75,6 +75,8 @@ type Item struct {
 	// Source is who told the relay: a webhook source, "report", "lookup"…
 	Source  string    `json:"source,omitempty"`
 	Created time.Time `json:"created"`
+	// Trace is the W3C traceparent of the work that made the item.
+	Trace string `json:"trace,omitempty"`
 
 	Command *monolithapi.Command `json:"command,omitempty"`
 	Event   *monolithapi.Event   `json:"event,omitempty"`

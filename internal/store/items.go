@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/achrelay/achrelay/internal/resources"
+	"github.com/achrelay/achrelay/internal/tracing"
 )
 
 const (
@@ -65,6 +66,7 @@ func (s *Store) NewItem(q resources.Queue, source string, key Key) *Item {
 // Create stores a new item. If its key is taken, Create counts the copy and
 // returns the stored item in its place. Compare the pointers to tell.
 func (s *Store) Create(ctx context.Context, it *Item) (*Item, error) {
+	it.Trace = tracing.Parent(ctx)
 	r, err := s.encodeItem(it)
 	if err != nil {
 		return nil, err

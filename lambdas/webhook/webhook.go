@@ -18,6 +18,7 @@ import (
 	"github.com/achrelay/achrelay/internal/resources"
 	"github.com/achrelay/achrelay/internal/source"
 	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/internal/tracing"
 	"github.com/achrelay/achrelay/monolithapi"
 )
 
@@ -108,7 +109,7 @@ func (h *Handler) receive(ctx context.Context, r route, header http.Header, body
 		h.host.Metrics.Add(resources.WebhooksIgnored, 1)
 		return respond(http.StatusOK, `{"status":"ignored"}`)
 	}
-	stored, err := h.inbox.Accept(ctx, it)
+	stored, err := h.inbox.Accept(tracing.Continue(ctx, header.Get(tracing.Header)), it)
 	if err != nil {
 		return h.unavailable(r, err)
 	}

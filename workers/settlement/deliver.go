@@ -8,6 +8,7 @@ import (
 	"github.com/achrelay/achrelay/internal/fifo"
 	"github.com/achrelay/achrelay/internal/resources"
 	"github.com/achrelay/achrelay/internal/store"
+	"github.com/achrelay/achrelay/internal/tracing"
 	"github.com/achrelay/achrelay/monolithapi"
 )
 
@@ -28,7 +29,9 @@ func (w *Worker) deliver(ctx context.Context, it *store.Item) error {
 	}
 
 	start := time.Now()
-	err := w.monolith.Deliver(context.WithoutCancel(ctx), *it.Event)
+	call, end := tracing.Call(context.WithoutCancel(ctx), "monolith")
+	err := w.monolith.Deliver(call, *it.Event)
+	end(err)
 	took := time.Since(start)
 	w.host.Metrics.Time(resources.MonolithLatency, took)
 	// A quick failure says nothing about load, and would pass for good health.

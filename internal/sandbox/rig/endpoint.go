@@ -20,6 +20,7 @@ type Endpoint struct {
 	mu       sync.Mutex
 	script   Script
 	tries    map[string]int
+	headers  map[string]http.Header
 	accepted map[string][]monolithapi.Event
 }
 
@@ -27,7 +28,7 @@ type Endpoint struct {
 type Script func(w http.ResponseWriter, e monolithapi.Event) (answered bool)
 
 func newEndpoint(t testing.TB) *Endpoint {
-	m := &Endpoint{tries: map[string]int{}, accepted: map[string][]monolithapi.Event{}}
+	m := &Endpoint{tries: map[string]int{}, headers: map[string]http.Header{}, accepted: map[string][]monolithapi.Event{}}
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
 	m.URL = server.URL
@@ -56,6 +57,7 @@ func (m *Endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	m.mu.Lock()
 	m.tries[e.EventID]++
+	m.headers[e.EventID] = r.Header
 	script := m.script
 	m.mu.Unlock()
 	if script != nil && script(w, e) {
@@ -72,6 +74,13 @@ func (m *Endpoint) Tries(eventID string) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.tries[eventID]
+}
+
+// Header returns the headers of the last call that carried an event.
+func (m *Endpoint) Header(eventID string) http.Header {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.headers[eventID]
 }
 
 // Accepted returns each accepted copy of an event.

@@ -53,7 +53,7 @@ func (s *Simulator) announce(e *event) {
 		Number: t.number, NameOnAccount: t.holder.name, TotalAmount: t.cents / 100,
 	}
 	m.Location.ID = t.merchant.location
-	if e.name == "Notice_Of_Change" {
+	if e.name == noticeOfChange {
 		m.NoticeOfChanges = []struct{}{{}}
 	}
 	key := fmt.Sprintf("%s/%s/%d", t.number, t.operation, len(t.events))
