@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -33,7 +32,7 @@ func (c checkMonolithCommand) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	if c.JSON {
-		err = json.NewEncoder(term.out).Encode(report)
+		err = term.json(report)
 	} else {
 		fmt.Fprintf(term.out, "\n%s\n", report.Summary())
 	}

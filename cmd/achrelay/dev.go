@@ -11,6 +11,8 @@ import (
 	"github.com/caarlos0/env/v11"
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/achrelay/achrelay/internal/console"
+	"github.com/achrelay/achrelay/internal/ops"
 	"github.com/achrelay/achrelay/internal/sandbox"
 	"github.com/achrelay/achrelay/internal/simulator/profitstars"
 )
@@ -50,15 +52,30 @@ func (c devCommand) Run(ctx context.Context, term terminal) error {
 	if _, err := s.Launch(ctx); err != nil {
 		return err
 	}
+	if s.Env[consoleURL], err = serveConsole(ctx, s); err != nil {
+		return err
+	}
 	if c.EnvFile != "" {
 		if err := writeEnvFile(c.EnvFile, s.Env); err != nil {
 			return fmt.Errorf("--env-file: %w", err)
 		}
 	}
-	fmt.Fprintf(term.out, "achrelay is ready. Stop it with Ctrl-C.\n\n  Monolith   %s\n  Webhooks   %s/webhooks/<source>\n  Processor  %s\n  AWS        %s\n\n",
-		s.Env[sandbox.MonolithURL], s.Env[sandbox.WebhookURL], s.Env[sandbox.ProcessorURL], s.Env["AWS_ENDPOINT_URL"])
+	fmt.Fprintf(term.out, "achrelay is ready. Stop it with Ctrl-C.\n\n  Console    %s\n  Monolith   %s\n  Webhooks   %s/webhooks/<source>\n  Processor  %s\n  AWS        %s\n\n",
+		s.Env[consoleURL], s.Env[sandbox.MonolithURL], s.Env[sandbox.WebhookURL], s.Env[sandbox.ProcessorURL], s.Env["AWS_ENDPOINT_URL"])
 	<-ctx.Done()
 	return nil
+}
+
+const consoleURL = "ACHRELAY_CONSOLE_URL"
+
+func serveConsole(ctx context.Context, s *sandbox.Sandbox) (url string, err error) {
+	o, err := ops.New(s.Host, userName())
+	if err != nil {
+		return "", err
+	}
+	pages := console.New(o)
+	base, err := s.Serve(ctx, pages)
+	return pages.URL(base), err
 }
 
 // writeEnvFile makes the file appear whole, since scripts wait for it.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/achrelay/achrelay/internal/audit"
 	"github.com/achrelay/achrelay/internal/money"
+	"github.com/achrelay/achrelay/internal/ops"
 	"github.com/achrelay/achrelay/internal/sandbox/drill"
 )
 
@@ -65,7 +65,7 @@ func runDrill(ctx context.Context, term terminal, opts drill.Options, asJSON boo
 		return err
 	}
 	if asJSON {
-		err = json.NewEncoder(term.out).Encode(result)
+		err = term.json(result)
 	} else {
 		err = printResult(term.out, result)
 	}
@@ -82,7 +82,7 @@ func printResult(out io.Writer, r *drill.Result) error {
 	for _, story := range r.Stories {
 		fmt.Fprintf(w, "\nThe story of payment %s\n", story.PaymentID)
 		for _, step := range story.Timeline {
-			fmt.Fprintf(w, "  +%.2fs\t%s\t%s\t%s\n", step.At.Sub(story.Timeline[0].At).Seconds(), step.Subject, step.What, step.Detail)
+			fmt.Fprintf(w, "  +%.2fs\t%s\t%s\t%s\n", step.At.Sub(story.Timeline[0].At).Seconds(), step.Subject, step.What, ops.Plain(step.Detail))
 		}
 	}
 	if len(r.Faults) > 0 {
@@ -102,7 +102,7 @@ func printResult(out io.Writer, r *drill.Result) error {
 	fmt.Fprintf(w, "  Processor's books\t%s\n  Monolith's ledger\t%s\n", money.Dollars(r.ProcessorCents), money.Dollars(r.LedgerCents))
 	fmt.Fprintf(w, "\n%d lost, %d doubled, %d cents adrift.\n", r.Count(audit.Lost), r.Count(audit.Doubled), r.AdriftCents)
 	for _, f := range r.Findings[:min(len(r.Findings), maxFindings)] {
-		fmt.Fprintf(w, "  %s\t%s\t%s\n", f.Kind, f.Payment, f.Detail)
+		fmt.Fprintf(w, "  %s\t%s\t%s\n", f.Kind, f.Payment, ops.Plain(f.Detail))
 	}
 	if r.Clean() {
 		fmt.Fprintln(w, "The audit is clean.")

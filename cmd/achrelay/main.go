@@ -3,12 +3,13 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/mattn/go-isatty"
+	"github.com/willabides/kongplete"
 )
 
 type cli struct {
@@ -20,20 +21,35 @@ type cli struct {
 	Doctor    doctorCommand     `cmd:"" group:"Operate it" help:"Check a stage's settings, resources and monolith, and say how to mend each fault."`
 
 	CheckMonolith checkMonolithCommand `cmd:"" group:"Adopt it" help:"Check that a monolith's endpoint keeps the contract."`
+
+	Completion kongplete.InstallCompletions `cmd:"" group:"Set it up" help:"Print the line that turns on completion in your shell."`
 }
 
-// terminal is where a command writes: results to out, and progress to err.
-type terminal struct{ out, err io.Writer }
+const description = `An ACH payment pipeline on AWS that moves money exactly once.
+
+Exit codes: 0 done, 1 failed, 3 not found, 4 refused, 5 needs a person, 80 bad usage.`
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	command := kong.Parse(new(cli),
+	term := terminal{out: os.Stdout, err: os.Stderr}
+	if isatty.IsTerminal(os.Stdin.Fd()) {
+		term.in = os.Stdin
+	}
+	parser := newParser(ctx, term)
+	kongplete.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(exitWith(command.Run()))
+}
+
+func newParser(ctx context.Context, term terminal) *kong.Kong {
+	return kong.Must(new(cli),
 		kong.Name("achrelay"),
-		kong.Description("An ACH payment pipeline on AWS that moves money exactly once."),
+		kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Writers(term.out, term.err),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Bind(terminal{os.Stdout, os.Stderr}),
+		kong.Bind(term),
 	)
-	command.FatalIfErrorf(command.Run())
 }

@@ -1,4 +1,3 @@
-// Package ops is what operators do, behind both the CLI and the console.
 package ops
 
 import (
@@ -54,6 +53,8 @@ func contents(it *store.Item) string {
 		return money.Dollars(it.Command.AmountCents) + " for merchant " + it.Command.Merchant
 	case it.Event != nil:
 		return strings.Join(strings.Fields(it.Event.Code+" "+it.Event.Reason+" "+it.Event.ProcessorRef), " ")
+	case len(it.Raw) > 0:
+		return "a body of " + Several(len(it.Raw), "byte")
 	}
 	return ""
 }
