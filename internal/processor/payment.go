@@ -28,6 +28,13 @@ type Payment struct {
 	Status      Status
 	// Refunded is set where a lookup can show it. False proves nothing.
 	Refunded bool
+	// Refunding is set while a refund is on its way, and RefundFailure once the
+	// relay's own has been taken and has then failed.
+	Refunding     bool
+	RefundFailure *Refusal
+	// History is set by a lookup that can tell the payment's past itself: that it
+	// settled, and each return and recovery with its Sequence, oldest first.
+	History []monolithapi.Event
 	// Code and Reason explain a decline or a return, where they are known.
 	Code, Reason string
 }
@@ -56,7 +63,8 @@ func (p Payment) Event(t monolithapi.EventType) monolithapi.Event {
 }
 
 // proves is the one mapping from a status to facts. Returns and recoveries are
-// left out: a status has neither their code nor their order, and a report has.
+// left out: a status has neither their code nor their order. A report has, and
+// so has a History.
 var proves = map[Status][]monolithapi.EventType{
 	Held:      {monolithapi.Held},
 	Accepted:  {monolithapi.Submitted},
@@ -68,12 +76,13 @@ var proves = map[Status][]monolithapi.EventType{
 	Voided:    {monolithapi.Voided},
 }
 
-// Facts returns the events that the payment's status proves.
+// Facts returns the events that the payment's status and history prove.
 func (p Payment) Facts() []monolithapi.Event {
 	var facts []monolithapi.Event
 	for _, t := range proves[p.Status] {
 		facts = append(facts, p.Event(t))
 	}
+	facts = append(facts, p.History...)
 	if p.Refunded {
 		facts = append(facts, p.Event(monolithapi.Refunded))
 	}

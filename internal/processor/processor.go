@@ -34,12 +34,14 @@ type Writer interface {
 	// the command.
 	Vet(c monolithapi.Command) *Refusal
 	// Submit sends a debit or credit under the payment's UUID. A repeat returns
-	// the original, and a decline is a [Declined] payment, not an error.
+	// the original for as long as the processor remembers it, which may be only
+	// a day. A decline is a [Declined] payment, not an error.
 	Submit(ctx context.Context, c monolithapi.Command) (Payment, error)
-	// Void cancels a payment that Lookup returned.
+	// Void cancels a payment that Lookup returned. Where a lookup cannot tell
+	// that it is too late, Void says so with [ErrTooLate].
 	Void(ctx context.Context, p Payment) error
 	// Refund pays back in full a payment that Lookup returned. A repeat may
-	// pay twice.
+	// pay twice. Nil means that it is done, and [ErrPending] that it is begun.
 	Refund(ctx context.Context, p Payment) error
 }
 
@@ -62,6 +64,14 @@ var (
 	// ErrNeedsPerson: the answer is one that no retry will improve. The call
 	// may have taken effect.
 	ErrNeedsPerson = errors.New("needs a person")
+	// ErrUnfinished: the processor broke down part of the way through a Submit,
+	// and may finish it at any time. No lookup's miss ever disproves it.
+	ErrUnfinished = errors.New("left unfinished")
+	// ErrTooLate: the payment is live, and neither this void nor any copy of it
+	// can succeed.
+	ErrTooLate = errors.New("too late")
+	// ErrPending: the refund is taken, and a lookup will show how it ends.
+	ErrPending = errors.New("pending")
 	// ErrIncomplete: the report's window cannot be read whole.
 	ErrIncomplete = errors.New("incomplete report")
 )
@@ -89,6 +99,8 @@ const (
 
 // Query names a payment. The fields after Merchant are set when known.
 type Query struct {
+	// PaymentID is empty to ask whose payment Ref is. One that carries no UUID
+	// is then [Missing].
 	PaymentID string
 	// Merchant may be as partial as a webhook gives it.
 	Merchant string

@@ -24,22 +24,11 @@ const profitStarsName = "profitstars"
 
 // profitStars sends status ids that the vendor does not publish, so its
 // webhooks are only hints to look a payment up.
-var profitStars = Source{Name: profitStarsName, ParseSecrets: parseHMACKeys, read: readProfitStars}
+var profitStars = Source{Name: profitStarsName, ParseSecrets: parseKeys[hmacKeys], read: readProfitStars}
 
 // hmacKeys verify X-JHA-Signature. It signs no time, so a replay is stopped by
 // the inbox alone, and is harmless: it is the same hint.
 type hmacKeys [][]byte
-
-func parseHMACKeys(secrets string) (Verifier, error) {
-	var keys hmacKeys
-	for i, secret := range strings.Split(secrets, ",") {
-		if secret = strings.TrimSpace(secret); secret == "" {
-			return nil, fmt.Errorf("secret %d of the list is empty", i+1)
-		}
-		keys = append(keys, []byte(secret))
-	}
-	return keys, nil
-}
 
 // Verify takes either hash that a subscription can have. The vendor shows
 // base64 but does not promise it, so hex passes too.

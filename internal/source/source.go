@@ -3,6 +3,7 @@
 package source
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -26,7 +27,7 @@ type Source struct {
 }
 
 // All lists the sources.
-func All() []Source { return []Source{standard, profitStars} }
+func All() []Source { return []Source{standard, profitStars, stripe} }
 
 // Setting names the variable that turns the source on.
 func (s Source) Setting() string { return "ACHRELAY_" + strings.ToUpper(s.Name) + "_WEBHOOK_SECRET" }
@@ -39,4 +40,19 @@ func (s Source) Read(in *inbox.Inbox, body []byte) *store.Item {
 		return in.Unreadable(s.Name, body, err)
 	}
 	return it
+}
+
+// parseKeys reads secrets that are used as they are written.
+func parseKeys[Keys interface {
+	~[][]byte
+	Verifier
+}](secrets string) (Verifier, error) {
+	var keys Keys
+	for i, secret := range strings.Split(secrets, ",") {
+		if secret = strings.TrimSpace(secret); secret == "" {
+			return nil, fmt.Errorf("secret %d of the list is empty", i+1)
+		}
+		keys = append(keys, []byte(secret))
+	}
+	return keys, nil
 }

@@ -28,6 +28,9 @@ var watchPatience = fifo.Patience{Cause: store.ProcessorUnclear, Tries: 10}
 
 // investigate looks a hinted payment up, and puts what it finds through the inbox.
 func (w *Worker) investigate(ctx context.Context, it *store.Item) error {
+	if !monolithapi.IsUUID(it.Payment) && it.Hint.Ref != "" {
+		return w.identify(ctx, it)
+	}
 	known, err := w.store.Known(ctx, it.Payment)
 	if err != nil {
 		return err
@@ -50,12 +53,45 @@ func (w *Worker) investigate(ctx context.Context, it *store.Item) error {
 	}
 	// The sender of a declined payment had its answer, and this may be the twin
 	// of one that lives. Only a payment that was waiting can newly be declined.
-	if p.Status != processor.Declined || known.Has(monolithapi.Held, monolithapi.Submitted) {
+	waiting := known.Has(monolithapi.Held, monolithapi.Submitted) && !known.Has(monolithapi.Returned)
+	if p.Status != processor.Declined || waiting {
 		if err := w.inbox.Learn(ctx, fromLookup, p.Facts()); err != nil {
 			return err
 		}
 	}
+	if p.RefundFailure != nil && !p.Refunded && known.Has(monolithapi.Refunded) {
+		return fifo.Park{Cause: store.ProcessorUnclear, Detail: "the monolith was told refunded, but the refund has since failed: " + p.RefundFailure.Code}
+	}
 	return w.followUp(ctx, it, known, p, asked)
+}
+
+// identify turns a hint that has only a reference into one of its payment, so
+// that it becomes part of that payment's story.
+func (w *Worker) identify(ctx context.Context, it *store.Item) error {
+	p, err := w.lookup(ctx, processor.Query{}, it.Hint)
+	if err != nil {
+		return err
+	}
+	payments := []string{p.ID}
+	if p.Status == processor.Missing { // it has no UUID, but a void or refund may have given it one
+		if payments, err = w.store.PaymentsByRef(ctx, it.Hint.Ref); err != nil {
+			return err
+		}
+	}
+	if len(payments) == 0 {
+		w.ignore(it, "the payment is not the relay's")
+	}
+	for _, id := range payments {
+		if _, err := w.inbox.Accept(ctx, w.inbox.Hint(it.Source, id, []byte(it.Name), *it.Hint)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Worker) ignore(it *store.Item, why string) {
+	w.host.Metrics.Add(resources.EventsIgnored, 1)
+	it.Note(store.Entry{At: w.host.Now(), What: "ignored", Detail: why})
 }
 
 // lookup never answers down: the processor is not this worker's far side.
@@ -76,6 +112,7 @@ func (w *Worker) lookup(ctx context.Context, q processor.Query, hint *store.Hint
 		w.lookupBreaker.RecordFailure()
 		return fmt.Errorf("%w: %w", errProcessorDown, err)
 	}
+	q.Ref = cmp.Or(q.Ref, hint.Ref)
 	if q.Merchant == "" { // a webhook's word is not enough to enrol a merchant
 		q.Merchant = hint.Merchant
 		err = ask()
@@ -104,8 +141,7 @@ func (w *Worker) missing(it *store.Item, known store.Known, asked time.Time) err
 	case known.Has(monolithapi.Submitted, monolithapi.Held):
 		return fifo.Later{Reason: "the processor took the payment, but no lookup shows it", Patience: gate.Patience}
 	}
-	w.host.Metrics.Add(resources.EventsIgnored, 1)
-	it.Note(store.Entry{At: asked, What: "ignored", Detail: "the processor has no such payment"})
+	w.ignore(it, "the processor has no such payment")
 	return nil
 }
 
@@ -120,6 +156,7 @@ func (w *Worker) followUp(ctx context.Context, it *store.Item, known store.Known
 		}
 	}
 	switch {
+	case len(p.History) > 0: // the lookup has told it all
 	case p.Status == processor.Returned:
 		return w.awaitReport(ctx, it, merchant, p.Event(monolithapi.Returned), asked)
 	case p.Status == processor.Recovered:

@@ -6,10 +6,22 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/achrelay/achrelay/internal/fifo"
 	"github.com/achrelay/achrelay/internal/processor"
 	"github.com/achrelay/achrelay/internal/redact"
 	"github.com/achrelay/achrelay/internal/store"
 )
+
+// leftUnfinished reports whether the processor said that it broke down within a
+// payment's call, which is the only thing that a payment's Refusal ever holds.
+func leftUnfinished(payment *store.Item) bool { return payment.Journal.Refusal != "" }
+
+// unfinished is the answer while no lookup shows such a payment. Only its turning
+// up ends that doubt, or an operator who has the processor's word.
+var unfinished = fifo.Later{
+	Reason:   "in doubt: the processor broke down while taking the payment, and may yet finish it",
+	Patience: fifo.Patience{Cause: store.InDoubt, Tries: 10, For: time.Hour},
+}
 
 // call makes one writing call under a claim. The claim is a conditional write,
 // so of two workers, or a worker and a void, only one gets to act. It leaves the
@@ -27,8 +39,8 @@ func (w *Worker) call(ctx context.Context, it *store.Item, do func(context.Conte
 	callCtx, cancel := context.WithTimeout(ctx, j.SendBy.Sub(w.host.Now()))
 	defer cancel()
 	err := do(callCtx)
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, processor.ErrPending) {
+		return err
 	}
 
 	now = w.host.Now().UTC()
@@ -37,7 +49,7 @@ func (w *Worker) call(ctx context.Context, it *store.Item, do func(context.Conte
 	} else if now.Before(j.SendBy) {
 		j.SendBy = now // the quiet period can start: nothing more will leave
 	}
-	if errors.Is(err, processor.ErrRefused) {
+	if errors.Is(err, processor.ErrRefused) || errors.Is(err, processor.ErrUnfinished) {
 		j.Refusal = redact.Text(err.Error())
 	}
 	it.Note(store.Entry{At: now, What: "call failed", Detail: err.Error()})

@@ -14,8 +14,10 @@ import (
 
 var notFunded = processor.Refusal{Code: processor.CodeNotFunded, Reason: "the payment is not funded, so there is nothing to pay back"}
 
-// refund pays a funded debit back. A refund has no idempotency key, so one in
-// doubt is found or parked, and never repeated.
+var refunding = fifo.Later{Reason: "the refund is on its way"}
+
+// refund pays a funded debit back. A refund has no idempotency key that lasts,
+// so one in doubt is found or parked, and never repeated.
 func (w *Worker) refund(ctx context.Context, it *store.Item) (outcome, error) {
 	t, err := w.targetOf(ctx, it)
 	switch {
@@ -33,6 +35,10 @@ func (w *Worker) refund(ctx context.Context, it *store.Item) (outcome, error) {
 			return p.Facts(), nil
 		case t.Has(monolithapi.Refunded):
 			return w.fact(&t.command, monolithapi.Refunded, processor.Refusal{}), nil
+		case p.Refunding:
+			return nil, refunding
+		case p.RefundFailure != nil:
+			return failed(p, monolithapi.RefundFailed, *p.RefundFailure), nil
 		case it.Journal.InDoubt():
 			return w.awaitReport(ctx, it, t)
 		case it.Abandon:
@@ -65,7 +71,10 @@ func (w *Worker) payBack(ctx context.Context, it *store.Item, t *target, p proce
 		return nil, fifo.Later{Reason: "no lookup or report has given the payment's reference", Patience: gate.Patience}
 	}
 	err := w.call(ctx, it, func(ctx context.Context) error { return w.processor.Refund(ctx, p) })
-	if errors.Is(err, processor.ErrRefused) {
+	switch {
+	case errors.Is(err, processor.ErrPending):
+		return nil, refunding
+	case errors.Is(err, processor.ErrRefused):
 		return nil, fifo.Later{Reason: err.Error()}
 	}
 	return append(p.Facts(), p.Event(monolithapi.Refunded)), err

@@ -80,6 +80,8 @@ func (w *Worker) resolveDoubt(ctx context.Context, it *store.Item) (outcome, err
 		return nil, err
 	case p.Status != processor.Missing:
 		return taken(it, p)
+	case leftUnfinished(it):
+		return nil, unfinished
 	case asked.Before(quiet):
 		patience := gate.Patience
 		patience.Cause = store.InDoubt

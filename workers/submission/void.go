@@ -13,6 +13,8 @@ import (
 	"github.com/achrelay/achrelay/monolithapi"
 )
 
+var goneOut = processor.Refusal{Reason: "the payment has already gone out"}
+
 // void cancels a payment wherever it is: not yet come, waiting, in doubt,
 // parked, at the processor, or sent by another system.
 func (w *Worker) void(ctx context.Context, it *store.Item) (outcome, error) {
@@ -77,7 +79,7 @@ func (w *Worker) cancel(ctx context.Context, it *store.Item, t *target) (outcome
 		return outcome{p.Event(monolithapi.Voided)}, nil
 	case !p.Voidable():
 		// Only a lookup says this. A refusal may be that of a repeat.
-		return failed(p, monolithapi.VoidFailed, processor.Refusal{Reason: "the payment has already gone out"}), nil
+		return failed(p, monolithapi.VoidFailed, goneOut), nil
 	case it.Abandon:
 		return failed(p, monolithapi.VoidFailed, discarded), nil
 	}
@@ -86,7 +88,10 @@ func (w *Worker) cancel(ctx context.Context, it *store.Item, t *target) (outcome
 	}
 	// A second void cannot move money, so a doubt need not be waited out.
 	err = w.call(ctx, it, func(ctx context.Context) error { return w.processor.Void(ctx, p) })
-	if errors.Is(err, processor.ErrRefused) {
+	switch {
+	case errors.Is(err, processor.ErrTooLate):
+		return failed(p, monolithapi.VoidFailed, goneOut), nil
+	case errors.Is(err, processor.ErrRefused):
 		return nil, fifo.Later{Reason: err.Error()} // until a lookup shows it voided or gone out
 	}
 	return outcome{p.Event(monolithapi.Voided)}, err
@@ -99,6 +104,8 @@ func (w *Worker) cancelMissing(it *store.Item, t *target, asked time.Time) (outc
 		return nil, fifo.Later{Reason: "the processor took the payment, but no lookup shows it", Patience: gate.Patience}
 	case !t.blocked(): // discarded before it could block anything
 		return w.fact(&t.command, monolithapi.VoidFailed, discarded), nil
+	case leftUnfinished(t.journal):
+		return nil, unfinished
 	}
 	sentBy := t.journal.Journal.SendBy
 	if t.journal.Command == nil {

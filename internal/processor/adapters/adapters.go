@@ -38,8 +38,10 @@ func Open(ctx context.Context, h *host.Host) (processor.Processor, Settings, err
 	switch s.Name {
 	case "profitstars":
 		adapter, err = openProfitStars(ctx, h, transport)
+	case "stripe":
+		adapter, err = openStripe(ctx, h, transport)
 	default:
-		err = fmt.Errorf("ACHRELAY_PROCESSOR is %q, and must be profitstars", s.Name)
+		err = fmt.Errorf("ACHRELAY_PROCESSOR is %q, and must be profitstars or stripe", s.Name)
 	}
 	return measured{adapter, h.Metrics, s.Timeout}, s, err
 }

@@ -2,6 +2,7 @@ package adapters
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/achrelay/achrelay/internal/metrics"
@@ -30,7 +31,9 @@ func (m measured) mark(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	m.metrics.Add(resources.ProcessorFailures, 1)
+	if !errors.Is(err, processor.ErrPending) && !errors.Is(err, processor.ErrTooLate) { // those are answers
+		m.metrics.Add(resources.ProcessorFailures, 1)
+	}
 	return &processor.CallError{Call: name, Err: err}
 }
 

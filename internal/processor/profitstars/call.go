@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strconv"
-	"sync/atomic"
 
 	"github.com/achrelay/achrelay/internal/processor"
 )
@@ -87,13 +84,6 @@ func (c *Client) exchange(ctx context.Context, req request) (*element, error) {
 // post returns [processor.ErrNotSent] only where no byte of the request can
 // have left.
 func (c *Client) post(ctx context.Context, req request) (*http.Response, error) {
-	// The trace tells a timeout while connecting from one while waiting, which
-	// the error alone does not.
-	var connecting, connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connecting.Store(true) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
 	body := envelope(req.token, group(req.operation, req.fields...))
 	r, err := http.NewRequestWithContext(ctx, http.MethodPost, c.cfg.URL+"/"+req.service, bytes.NewReader(body))
 	if err := errors.Join(err, ctx.Err()); err != nil {
@@ -103,16 +93,7 @@ func (c *Client) post(ctx context.Context, req request) (*http.Response, error) 
 	r.Header.Set("SOAPAction", `"`+vendorNamespace+"/"+req.operation+`"`)
 	r.Header.Set("User-Agent", "achrelay")
 
-	resp, err := c.http.Do(r)
-	if err != nil && (failedDial(err) || connecting.Load() && !connected.Load()) {
-		return nil, fmt.Errorf("%w: %w", processor.ErrNotSent, err)
-	}
-	return resp, err
-}
-
-func failedDial(err error) bool {
-	op, ok := errors.AsType[*net.OpError](err)
-	return ok && op.Op == "dial"
+	return processor.Send(r, c.http.Do)
 }
 
 func (req request) read(resp *http.Response) (*element, error) {

@@ -20,6 +20,9 @@ var (
 // and finds what another system sent, but shows only one row. The reference
 // finds a payment that never carried the UUID.
 func (c *Client) Lookup(ctx context.Context, q processor.Query) (processor.Payment, error) {
+	if q.PaymentID == "" {
+		return processor.Payment{}, fmt.Errorf("%w: the reference %s is not one that ProfitStars gave", processor.ErrNeedsPerson, clip(q.Ref))
+	}
 	m, err := parseMerchant(q.Merchant)
 	if err != nil {
 		return processor.Payment{}, err

@@ -121,15 +121,15 @@ func TestLifecyclesUnderEachSwitch(t *testing.T) {
 			r, err := w.Report(ctx, merchant, w.LookBack(w.now()), w.now())
 			require.NoError(t, err)
 			assert.Zero(t, w.sim.Stats().ClippedReports)
-			for p, want := range map[processor.Payment][]string{
-				refunded: {"submitted", "settled", "refunded"},
-				declined: nil,
-				voided:   {"submitted"},
-				payout:   {"submitted", "settled"},
-				held:     {"held"},
-				bounced:  {"submitted", "returnedR01"},
-				late:     {"submitted", "settled", "returnedR10"},
-				noticed:  {"submitted", "settled", "account_changedC01"},
+			for p, want := range map[*processor.Payment][]string{
+				&refunded: {"submitted", "settled", "refunded"},
+				&declined: nil,
+				&voided:   {"submitted"},
+				&payout:   {"submitted", "settled"},
+				&held:     {"held"},
+				&bounced:  {"submitted", "returnedR01"},
+				&late:     {"submitted", "settled", "returnedR10"},
+				&noticed:  {"submitted", "settled", "account_changedC01"},
 			} {
 				assert.ElementsMatch(t, want, firstCopies(r, p.ID))
 			}
