@@ -47,14 +47,14 @@ type Server struct {
 	// some of their expressions (see respell), so prefer URL.
 	DynamoDBURL string
 
-	latency time.Duration
-	front   *http.Server
-	sqs     *sqsfifo.Service
-	kumo    *kumo.Server
-	pool    *http.Transport
+	front *http.Server
+	sqs   *sqsfifo.Service
+	kumo  *kumo.Server
+	pool  *http.Transport
 
-	mu    sync.Mutex
-	calls map[string]int
+	mu      sync.Mutex
+	latency time.Duration
+	calls   map[string]int
 }
 
 // kumoStart guards kumo.NewServer, which rewires kumo's process-wide services.
@@ -89,6 +89,13 @@ func (s *Server) Calls() map[string]int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.calls)
+}
+
+// SetLatency changes what is added to each call from now on.
+func (s *Server) SetLatency(latency time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latency = latency
 }
 
 // Close stops the server without waiting for long polls.
@@ -126,12 +133,13 @@ func (s *Server) router() http.Handler {
 func (s *Server) admit(ctx context.Context, action string) error {
 	s.mu.Lock()
 	s.calls[action]++
+	latency := s.latency
 	s.mu.Unlock()
-	if s.latency == 0 {
+	if latency == 0 {
 		return nil
 	}
 	select {
-	case <-time.After(s.latency):
+	case <-time.After(latency):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
