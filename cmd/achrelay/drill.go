@@ -17,7 +17,13 @@ import (
 	"github.com/achrelay/achrelay/internal/sandbox/drill"
 )
 
+// simulated picks the processor that a demo or a drill runs against.
+type simulated struct {
+	Processor string `enum:"profitstars,stripe" default:"profitstars" env:"ACHRELAY_PROCESSOR" help:"The processor to simulate: profitstars or stripe."`
+}
+
 type demoCommand struct {
+	simulated
 	Scenario string `enum:"everyday,void-storm" default:"everyday" help:"everyday, or void-storm: a provider voids the payments that are answered too late."`
 	Payments int    `default:"300" help:"How many payments to make."`
 	Seed     uint64 `default:"1" help:"Fixes the traffic."`
@@ -25,10 +31,12 @@ type demoCommand struct {
 }
 
 func (c demoCommand) Run(ctx context.Context, term terminal) error {
-	return runDrill(ctx, term, drill.Options{Scenario: drill.Scenario(c.Scenario), Payments: c.Payments, Seed: c.Seed}, c.JSON)
+	opts := drill.Options{Scenario: drill.Scenario(c.Scenario), Payments: c.Payments, Seed: c.Seed, ProcessorName: c.Processor}
+	return runDrill(ctx, term, opts, c.JSON)
 }
 
 type drillCommand struct {
+	simulated
 	Payments int    `default:"1000" help:"How many payments to make."`
 	Seed     uint64 `default:"1" help:"Fixes the traffic, the faults and the vendor's behaviour."`
 	Verbose  bool   `help:"Show every party's log."`
@@ -44,7 +52,7 @@ Example:
 }
 
 func (c drillCommand) Run(ctx context.Context, term terminal) error {
-	opts := drill.Options{Scenario: drill.Faults, Payments: c.Payments, Seed: c.Seed}
+	opts := drill.Options{Scenario: drill.Faults, Payments: c.Payments, Seed: c.Seed, ProcessorName: c.Processor}
 	if c.Verbose {
 		opts.Log = term.err
 	}

@@ -1,40 +1,16 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/achrelay/achrelay/examples/monolith"
 	"github.com/achrelay/achrelay/internal/queue"
 	"github.com/achrelay/achrelay/internal/resources"
-	"github.com/achrelay/achrelay/internal/simulator/profitstars"
 	"github.com/achrelay/achrelay/monolithapi"
 )
-
-func (s *Sandbox) startProcessor(ctx context.Context) error {
-	if s.Env[ProcessorURL] != "" {
-		return nil
-	}
-	id, err := strconv.ParseInt(s.Env[storeID], 10, 64)
-	if err != nil {
-		return fmt.Errorf("%s must be a number", storeID)
-	}
-	secret, _, _ := strings.Cut(s.Env[HintSecret], ",")
-	s.Processor = profitstars.New(profitstars.Config{
-		Now: s.Clock.Now, Day: cmp.Or(s.opts.Day, defaultDay), StoreID: id, StoreKey: s.Env[storeKey],
-		WebhookURL: s.Env[WebhookURL] + "/webhooks/profitstars", WebhookSecret: strings.TrimSpace(secret),
-		Transport: s.Transport(Processor), Seed: s.opts.Seed, Switches: s.opts.Switches,
-	})
-	s.Go(s.Processor.Run)
-	url, err := s.Serve(ctx, s.Processor)
-	s.Env[ProcessorURL] = url + "/PV/"
-	return err
-}
 
 func (s *Sandbox) startMonolith(ctx context.Context) error {
 	if s.Env[MonolithURL] != "" {

@@ -50,7 +50,7 @@ func (s *Sandbox) busy(ctx context.Context) error {
 	if err := s.unfinished(ctx, resources.Commands); err != nil {
 		return err
 	}
-	if s.Processor != nil && !s.Processor.Idle() {
+	if s.Simulator != nil && !s.Simulator.Idle() {
 		return errors.New("the processor has payments or webhooks under way")
 	}
 	return s.unfinished(ctx, resources.Events)

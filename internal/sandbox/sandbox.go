@@ -21,6 +21,7 @@ import (
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/sandbox/localaws"
 	"github.com/achrelay/achrelay/internal/simulator/profitstars"
+	"github.com/achrelay/achrelay/internal/simulator/stripe"
 	"github.com/achrelay/achrelay/internal/store"
 	"github.com/achrelay/achrelay/monolithapi"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	Day      time.Duration
 	Seed     uint64
 	Switches profitstars.Switches
+	// StripeSwitches apply in place of Switches when the processor is Stripe.
+	StripeSwitches stripe.Switches
 	// Wire stands between each party and the network.
 	Wire func(p Party, next http.RoundTripper) http.RoundTripper
 	// Publish stands between the monolith's outbox and the commands queue.
@@ -61,8 +64,11 @@ type Sandbox struct {
 
 	// These are nil where the options gave another.
 	AWS       *localaws.Server
-	Processor *profitstars.Simulator
 	Monolith  *monolith.App
+	Simulator Simulator
+	// Simulator is one of these two, and the other is nil.
+	Processor *profitstars.Simulator
+	Stripe    *stripe.Simulator
 
 	opts      Options
 	aws       aws.Config

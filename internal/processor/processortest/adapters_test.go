@@ -16,7 +16,7 @@ import (
 
 func TestProfitStars(t *testing.T) {
 	processortest.Run(t, processortest.Subject{
-		Name: "profitstars", Merchant: "700/701", OtherMerchant: "710/711",
+		Processor: "profitstars", Merchant: "700/701", OtherMerchant: "710/711",
 		Simulate: func(now func() time.Time, secret string) (http.Handler, func(string) int) {
 			sim := simprofitstars.New(simprofitstars.Config{Now: now, Day: processortest.Day, StoreID: 12, StoreKey: secret})
 			return sim, func(id string) int { return sim.Books()[id].Live }
@@ -36,7 +36,7 @@ func TestStripe(t *testing.T) {
 	for _, merchant := range []string{"self", "acct_1"} {
 		t.Run(merchant, func(t *testing.T) {
 			processortest.Run(t, processortest.Subject{
-				Name: "stripe", Merchant: merchant, OtherMerchant: "acct_2",
+				Processor: "stripe", Merchant: merchant, OtherMerchant: "acct_2",
 				Simulate: func(now func() time.Time, secret string) (http.Handler, func(string) int) {
 					sim := simstripe.New(simstripe.Config{
 						Now: now, Day: processortest.Day, Key: secret, Switches: simstripe.Switches{SearchLag: time.Hour, CardRate: 1, InquiryRate: 1},

@@ -36,7 +36,7 @@ func aDebitSettles(w *world) {
 	require.NoError(w, err)
 	require.NotEmpty(w, p.Ref)
 	assert.Equal(w, []monolithapi.Event{{
-		Type: monolithapi.Submitted, PaymentID: c.PaymentID, Merchant: c.Merchant, AmountCents: c.AmountCents, Processor: w.Subject.Name, ProcessorRef: p.Ref,
+		Type: monolithapi.Submitted, PaymentID: c.PaymentID, Merchant: c.Merchant, AmountCents: c.AmountCents, Processor: w.Processor, ProcessorRef: p.Ref,
 	}}, p.Facts())
 	assert.Equal(w, p.Facts(), w.lookup(c).Facts())
 	assert.False(w, w.lookup(c).Funded())
@@ -127,10 +127,10 @@ func errorsPromiseOnlyWhatIsSure(w *world) {
 	} {
 		w.fault = refuseConnections
 		assert.ErrorIs(w, write(), processor.ErrNotSent)
-		w.fault = w.answerWrites(http.StatusTooManyRequests)
+		w.answerWrites(http.StatusTooManyRequests)
 		assert.ErrorIs(w, write(), processor.ErrNotSent)
 		for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusInternalServerError, http.StatusBadGateway} {
-			w.fault = w.answerWrites(status)
+			w.answerWrites(status)
 			requireUnknown(w, write())
 		}
 		w.fault = w.loseReplies

@@ -27,8 +27,8 @@ const Day = time.Hour
 // Subject is one adapter and its simulator, which plays the fates that accounts
 // are named for.
 type Subject struct {
-	// Name is the processor's name in events.
-	Name string
+	// Processor is its name in events.
+	Processor string
 	// Merchant and OtherMerchant share no payments.
 	Merchant, OtherMerchant string
 	// Simulate starts a simulator that takes one secret. taken counts the
@@ -148,8 +148,8 @@ func refuseConnections(*http.Request) (*http.Response, error) {
 }
 
 // answerWrites answers every POST with that status, as a gateway might.
-func (w *world) answerWrites(status int) func(*http.Request) (*http.Response, error) {
-	return func(req *http.Request) (*http.Response, error) {
+func (w *world) answerWrites(status int) {
+	w.fault = func(req *http.Request) (*http.Response, error) {
 		if req.Method == http.MethodGet {
 			return w.network.RoundTrip(req)
 		}

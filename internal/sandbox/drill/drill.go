@@ -15,7 +15,9 @@ import (
 	"github.com/achrelay/achrelay/internal/audit"
 	"github.com/achrelay/achrelay/internal/sandbox"
 	"github.com/achrelay/achrelay/internal/sandbox/faults"
+	"github.com/achrelay/achrelay/internal/simulator"
 	"github.com/achrelay/achrelay/internal/simulator/profitstars"
+	"github.com/achrelay/achrelay/internal/simulator/stripe"
 )
 
 // Scenario is the traffic, and what goes wrong with it.
@@ -46,6 +48,8 @@ type Options struct {
 	Scenario Scenario
 	Seed     uint64
 	Payments int
+	// ProcessorName picks the simulator. The default is profitstars.
+	ProcessorName string
 	// Firms each have an operating and a trust merchant. The default is 2.
 	Firms int
 	// Rate is the payments started each second. The default is 125.
@@ -107,6 +111,9 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, fmt.Errorf("no drill has %d payments in the scenario %q", opts.Payments, opts.Scenario)
 	}
 	r := &run{Options: opts, payments: plan(opts.Seed, opts.Payments, opts.Firms, roles), network: faults.NewNetwork(opts.Seed), witness: newWitness()}
+	if opts.ProcessorName == "stripe" {
+		ownCustomers(r.payments)
+	}
 	r.traffic = newTraffic(r)
 
 	var err error
@@ -138,8 +145,10 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 func (r *run) sandboxOptions() sandbox.Options {
 	o := sandbox.Options{
 		Day: day, Seed: r.Seed, Log: r.Log, Wire: r.wire, Publish: r.traffic.meddle,
-		Switches: profitstars.Switches{HookRepeat: 0.25, HookReorder: 0.1},
+		Switches:       profitstars.Switches{HookRepeat: 0.25, HookReorder: 0.1},
+		StripeSwitches: stripe.Switches{Webhooks: simulator.Mishaps{Repeat: 0.25, Reorder: 0.1}},
 		Env: map[string]string{
+			sandbox.ProcessorName: cmp.Or(r.ProcessorName, "profitstars"),
 			"ACHRELAY_REPORT_LAG": "2s", "ACHRELAY_REPORT_INTERVAL": "2s", "ACHRELAY_MONOLITH_MAX_CONCURRENCY": "16",
 		},
 	}
@@ -148,7 +157,9 @@ func (r *run) sandboxOptions() sandbox.Options {
 	}
 	if r.Scenario == Faults {
 		o.Switches, o.AWS.FailEntry, o.AWS.KeepAbandonedPolls = vendor(r.Seed), r.network.FailEntry, true
-		r.network.Repeatable = func(c faults.Call) bool { return !c.Refunds() || !o.Switches.SecondRefundPays }
+		o.StripeSwitches = awkwardStripe(r.Seed)
+		paysTwice := o.Switches.SecondRefundPays && r.ProcessorName != "stripe"
+		r.network.Repeatable = func(c faults.Call) bool { return !c.Refunds() || !paysTwice }
 		maps.Copy(o.Env, map[string]string{
 			"ACHRELAY_PROCESSOR_TIMEOUT": "3s", "ACHRELAY_REPORT_TIMEOUT": "4s", "ACHRELAY_PROFITSTARS_ROW_CAP": strconv.Itoa(rowCap),
 		})

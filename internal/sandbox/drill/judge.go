@@ -38,6 +38,11 @@ func (r *run) judge(ctx context.Context, unrest error) (*Result, error) {
 		Events: len(evidence.Deliveries), Webhooks: r.witness.webhooks, Duplicates: r.witness.webhooks - len(evidence.Replies),
 	}
 	maps.Copy(result.Faults, r.fleet.struck())
+	if r.Stripe != nil && r.Scenario == Faults {
+		for name, n := range r.Stripe.Mishaps() {
+			result.Faults["stripe: "+name] = n
+		}
+	}
 	if err := r.Monolith.Verify(ctx); err != nil {
 		result.Add(audit.Adrift, "", "the ledger breaks its own rules: %v", err)
 	}
@@ -148,7 +153,7 @@ func (r *run) books(ctx context.Context) (map[string]audit.Book, error) {
 			}
 		}
 	}
-	add(r.Processor.Books(), false)
+	add(r.Simulator.Books(), false)
 	add(r.traffic.provider.Books(), true)
 	for _, c := range repeated {
 		if !c.Submits() && !c.Refunds() {

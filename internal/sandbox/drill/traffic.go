@@ -131,7 +131,7 @@ func (t *traffic) payBack(ctx context.Context, p payment, client string) error {
 
 // awaitProcessors waits until the processor and the provider have no more to say.
 func (t *traffic) awaitProcessors(ctx context.Context) {
-	for !(t.provider.Idle() && t.Processor.Idle()) && host.Sleep(ctx, 100*time.Millisecond) {
+	for (!t.provider.Idle() || !t.Simulator.Idle()) && host.Sleep(ctx, 100*time.Millisecond) {
 		continue
 	}
 }

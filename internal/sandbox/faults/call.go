@@ -58,6 +58,9 @@ func Describe(req *http.Request) (Call, error) {
 		c.Link, c.Action = Monolith, "event"
 	case strings.HasPrefix(req.URL.Path, "/webhooks/"):
 		c.Link, c.Action = Webhooks, path.Base(req.URL.Path)
+	case strings.HasPrefix(req.URL.Path, "/v1/"):
+		c.Link, c.Action = Processor, req.Method+" "+stripeID.ReplaceAllString(req.URL.Path, "{id}")
+		c.Subject = cmp.Or(c.Subject, stripeID.FindString(req.URL.RequestURI()))
 	default:
 		c.Link, c.Action = Processor, path.Base(strings.Trim(req.Header.Get("SOAPAction"), `"`))
 		if c.Subject == "" {
@@ -67,7 +70,10 @@ func Describe(req *http.Request) (Call, error) {
 	return c, nil
 }
 
-var reference = regexp.MustCompile(`T:[A-Z0-9]+`)
+var (
+	reference = regexp.MustCompile(`T:[A-Z0-9]+`)
+	stripeID  = regexp.MustCompile(`\b(pi|pm|cus)_[\w-]+`)
+)
 
 // FindUUID returns the first UUID in a body.
 func FindUUID(body []byte) string {
@@ -81,14 +87,18 @@ func FindUUID(body []byte) string {
 
 // Submits reports whether the call asks the processor to take a payment.
 func (c Call) Submits() bool {
-	return c.Action == "SaleFromBankAccount" || c.Action == "CreditToBankAccount"
+	return c.Action == "SaleFromBankAccount" || c.Action == "CreditToBankAccount" || c.Action == "POST /v1/payment_intents"
 }
 
 // Voids reports whether the call asks the processor for a void.
-func (c Call) Voids() bool { return c.Action == "VoidTransaction" }
+func (c Call) Voids() bool {
+	return c.Action == "VoidTransaction" || c.Action == "POST /v1/payment_intents/{id}/cancel"
+}
 
 // Refunds reports whether the call asks the processor for a refund.
-func (c Call) Refunds() bool { return c.Action == "RefundTransaction" }
+func (c Call) Refunds() bool {
+	return c.Action == "RefundTransaction" || c.Action == "POST /v1/refunds"
+}
 
 // Send sends the call, with its Body as it now stands.
 func (c Call) Send(next http.RoundTripper) (*http.Response, error) {

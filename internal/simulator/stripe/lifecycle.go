@@ -30,7 +30,7 @@ func (s *Simulator) confirm(in *intent) {
 	default:
 		s.process(in, byRequest)
 	}
-	if s.dice.Chance(s.config.Switches.CardRate, "card", in.paymentID()) {
+	if s.befalls(in, s.config.Switches.CardRate, "card disputed") {
 		s.takeCard(in)
 	}
 }
@@ -110,7 +110,7 @@ func (s *Simulator) settle(in *intent) {
 	switch {
 	case in.fate.ReturnCode != "":
 		s.after(cmp.Or(in.fate.LateBy, 2*s.config.Day), in, func() { s.takeBack(in) })
-	case s.dice.Chance(s.config.Switches.InquiryRate, "inquiry", in.paymentID()):
+	case s.befalls(in, s.config.Switches.InquiryRate, "inquiry"):
 		s.after(s.config.Day, in, func() { s.inquire(in) })
 	}
 }
@@ -167,7 +167,7 @@ func (s *Simulator) refund(in *intent, metadata map[string]string) *refund {
 	s.emit(in, "refund.created", r, byRequest)
 
 	switches := s.config.Switches
-	fails, failsAfter := s.dice.Chance(switches.RefundFailRate, "refund", in.paymentID()), s.config.Day
+	fails, failsAfter := s.befalls(in, switches.RefundFailRate, "refund failed"), s.config.Day
 	if !fails || switches.FailsLate {
 		failsAfter = simulator.SlowFor
 		s.after(s.config.Day, in, func() {

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sort"
@@ -88,6 +89,7 @@ type Simulator struct {
 	serial   int       // the latest id given to anything
 	accounts map[string]*account
 	calls    map[string]*calls // by payment id
+	mishaps  map[string]int
 }
 
 // account is one merchant's objects, oldest first.
@@ -120,7 +122,7 @@ func New(config Config) *Simulator {
 	dice := simulator.Dice(config.Seed)
 	s := &Simulator{
 		dice: dice, sender: simulator.NewSender(config.Transport, dice, 0), config: config,
-		accounts: map[string]*account{}, calls: map[string]*calls{},
+		accounts: map[string]*account{}, calls: map[string]*calls{}, mishaps: map[string]int{},
 	}
 	s.route()
 	return s
@@ -148,6 +150,23 @@ func (s *Simulator) Idle() bool {
 func (s *Simulator) SetSwitches(switches Switches) {
 	defer s.lock()()
 	s.config.Switches = switches
+}
+
+// Mishaps counts what the switches have caused so far.
+func (s *Simulator) Mishaps() map[string]int {
+	defer s.lock()()
+	all, webhooks := maps.Clone(s.mishaps), s.sender.Stats()
+	all["webhook never sent"], all["webhook sent twice"] = webhooks.Dropped, webhooks.Repeated
+	return all
+}
+
+// befalls rolls the dice for one payment's mishap.
+func (s *Simulator) befalls(in *intent, rate float64, mishap string) bool {
+	struck := s.dice.Chance(rate, mishap, in.paymentID())
+	if struck {
+		s.mishaps[mishap]++
+	}
+	return struck
 }
 
 // lock takes the lock and runs each step that is due, as of its own time.

@@ -34,7 +34,7 @@ func (s *Simulator) createIntent(r request) reply {
 		Metadata: metadata(r.form), account: r.account, fate: simulator.FateOf(r.form.Get("payment_method")),
 	}
 	switches := s.config.Switches
-	if s.dice.Chance(switches.AbandonRate, "abandon", in.paymentID()) {
+	if s.befalls(in, switches.AbandonRate, "500 with the debit undone") {
 		if switches.FinishAfter > 0 {
 			s.after(switches.FinishAfter, in, func() { s.confirm(in) })
 		}
@@ -42,7 +42,7 @@ func (s *Simulator) createIntent(r request) reply {
 	}
 	s.confirm(in)
 	switch {
-	case s.dice.Chance(switches.FailRate, "fail", in.paymentID()):
+	case s.befalls(in, switches.FailRate, "500 after a debit"):
 		return broken
 	case in.Status == failed:
 		decline := *in.Failure
@@ -93,7 +93,7 @@ func (s *Simulator) createRefund(r request) reply {
 		return invalid("parameter_invalid", "amount", "ACH refunds must be for the whole amount")
 	}
 	made := s.refund(in, metadata(r.form))
-	if s.dice.Chance(s.config.Switches.FailRate, "fail refund", in.paymentID()) {
+	if s.befalls(in, s.config.Switches.FailRate, "500 after a refund") {
 		return broken
 	}
 	return ok(made)
