@@ -110,7 +110,7 @@ func (discardCommand) Help() string {
 
 Examples:
 
-	achrelay parked discard 0b9e6a52-… --reason "the client paid by cheque"
+	achrelay parked discard 0b9e6a52-… --reason "the client paid by check"
 	achrelay parked discard --cause unreadable --reason "the sender's test messages"`
 }
 

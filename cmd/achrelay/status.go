@@ -48,12 +48,13 @@ func printStatus(term terminal, s *ops.Status) {
 		})
 	}
 	term.table(rows)
-	term.say("")
 	if r := s.Reports; r.Merchants > 0 {
-		term.say("Reports of %s are read up to %s ago; the latest up to %s ago.",
-			ops.Several(r.Merchants, "merchant"), ops.Span(s.At.Sub(r.Oldest)), ops.Span(s.At.Sub(r.Latest)))
+		term.say("")
+		term.say("Reconciliation of %s: the latest report was %s ago, and the furthest behind %s ago.",
+			ops.Several(r.Merchants, "merchant"), ops.Span(s.At.Sub(r.Latest)), ops.Span(s.At.Sub(r.Oldest)))
 	}
 	if len(s.Concerns) == 0 {
+		term.say("")
 		term.say("Nothing needs a person.")
 	}
 	for _, concern := range s.Concerns {

@@ -18,7 +18,7 @@ type Advice struct {
 // advice keeps each party's causes together, with those that hold money first.
 var advice = []Advice{
 	{store.InDoubt, "processor", "Outcome in doubt",
-		"Ask the vendor whether the call arrived, and resolve each one with the answer. A retry only looks again."},
+		"Ask the vendor whether the call arrived, and resolve each one with the answer. A retry looks it up again."},
 	{store.LiveAfterFinal, "processor", "Live after it was voided or rejected",
 		"Money may move that the monolith does not expect. Void or refund it at the vendor, then retry."},
 	{store.ProcessorUnclear, "processor", "The processor's answer needs a person",

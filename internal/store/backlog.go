@@ -29,7 +29,7 @@ const headsPerRange = maxBatch / (2 * DueShards)
 func (s *Store) Backlog(ctx context.Context, q resources.Queue) (Backlog, error) {
 	var (
 		backlog Backlog
-		heads   []Key
+		spans   [DueShards][2][]Key
 		mu      sync.Mutex
 		calls   errgroup.Group
 	)
@@ -44,7 +44,7 @@ func (s *Store) Backlog(ctx context.Context, q resources.Queue) (Backlog, error)
 			backlog.Count, backlog.More = backlog.Count+count, backlog.More || more
 			return err
 		})
-		for _, span := range [][2]string{{first, swept}, {swept + "+", last}} {
+		for i, span := range [][2]string{{first, swept}, {swept + "+", last}} {
 			calls.Go(func() error {
 				in := between(resources.DueIndex, partition, span[0], span[1])
 				in.Limit = aws.Int32(headsPerRange)
@@ -52,10 +52,8 @@ func (s *Store) Backlog(ctx context.Context, q resources.Queue) (Backlog, error)
 				if err != nil {
 					return err
 				}
-				mu.Lock()
-				defer mu.Unlock()
 				for _, r := range out.Items {
-					heads = append(heads, row(r).key())
+					spans[shard][i] = append(spans[shard][i], row(r).key())
 				}
 				return nil
 			})
@@ -63,6 +61,10 @@ func (s *Store) Backlog(ctx context.Context, q resources.Queue) (Backlog, error)
 	}
 	if err := calls.Wait(); err != nil {
 		return backlog, err
+	}
+	var heads []Key
+	for _, shard := range spans {
+		heads = slices.Concat(heads, shard[0], shard[1])
 	}
 	items, err := s.GetInOrder(ctx, heads)
 	items = slices.DeleteFunc(items, func(it *Item) bool { return it.State != Pending })
