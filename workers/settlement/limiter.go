@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/achrelay/achrelay/monolithapi"
 )
 
 const (
@@ -18,9 +20,14 @@ const (
 	slower = 1.3
 	// jitter is added to every latency: a millisecond more is not overload.
 	jitter = 5 * time.Millisecond
+	// hopeless is never normal: timeouts all last alike, and would look steady.
+	hopeless = monolithapi.Timeout * 4 / 5
 	// memory is how many replies the baseline weighs, so that it can follow a
 	// monolith that changes.
 	memory = 2000
+	// trustFor is how many back-offs a baseline lasts. One taken in a slow spell
+	// is too high afterwards, and our own queueing would hide that for good.
+	trustFor = 20
 )
 
 // limiter bounds the calls open to the monolith, and lowers that bound when the
@@ -35,7 +42,8 @@ type limiter struct {
 	mu       sync.Mutex
 	limit    int
 	withheld int // slots kept out of use, which trails ceiling - limit
-	cautious bool
+	backoffs int // since the last fresh start
+	stale    int // replies yet to come from before a fresh start
 	window   spread
 	baseline spread
 }
@@ -63,6 +71,10 @@ func (l *limiter) release() {
 func (l *limiter) observe(took time.Duration) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.stale > 0 {
+		l.stale--
+		return l.limit
+	}
 	l.window.add(math.Log((took + jitter).Seconds()))
 	if int(l.window.n) >= max(minWindow, 2*l.limit) {
 		l.judge()
@@ -72,23 +84,33 @@ func (l *limiter) observe(took time.Duration) int {
 }
 
 func (l *limiter) judge() {
-	rise, noise := l.window.mean()-l.baseline.mean(), l.baseline.noise(l.window.n)
+	rise, noise := l.window.mean()-l.baseline.mean(), math.Sqrt(l.window.doubt()+l.baseline.doubt())
 	switch {
-	case l.baseline.n == 0, l.limit == 1 && rise > math.Log(slower), rise < -math.Log(slower)-3*noise:
-		// One call at a time cannot be the cause, so this is the new normal.
-		l.baseline, l.cautious = l.window, false
+	case l.window.mean() > math.Log(hopeless.Seconds()):
+		l.backOff()
+		return
+	case l.baseline.n == 0:
+		l.baseline = l.window
+	case l.limit == 1 && rise > math.Log(slower), // one call at a time cannot be the cause
+		rise < -math.Log(slower)-3*noise, // no load makes a monolith faster
+		l.backoffs >= trustFor:
+		// Start afresh, and low: a baseline taken now might hold our own queueing.
+		l.baseline, l.backoffs, l.stale, l.limit = spread{}, 0, l.limit, min((l.limit+1)/2, startAt)
+		return
 	case rise > math.Log(slower)+2*noise:
-		l.limit, l.cautious = max(1, l.limit*2/3), true
+		l.backOff()
 		return
 	case rise < 2*noise: // a real rise must not creep into the baseline
 		l.baseline.merge(l.window)
 	}
-	if l.cautious {
+	if l.backoffs > 0 {
 		l.limit = min(l.ceiling, l.limit+1+l.limit/8)
 	} else {
 		l.limit = min(l.ceiling, 2*l.limit)
 	}
 }
+
+func (l *limiter) backOff() { l.limit, l.backoffs = max(1, l.limit*2/3), l.backoffs+1 }
 
 // spread is the running mean and variance of some values.
 type spread struct{ n, sum, squares float64 }
@@ -97,10 +119,8 @@ func (s *spread) add(v float64) { s.n, s.sum, s.squares = s.n+1, s.sum+v, s.squa
 
 func (s *spread) mean() float64 { return s.sum / s.n }
 
-// noise is the standard error of the gap between this mean and that of n more.
-func (s *spread) noise(n float64) float64 {
-	return math.Sqrt(max(0, s.squares/s.n-s.mean()*s.mean()) * (1/s.n + 1/n))
-}
+// doubt is the variance of the mean.
+func (s *spread) doubt() float64 { return max(0, s.squares/s.n-s.mean()*s.mean()) / s.n }
 
 func (s *spread) merge(o spread) {
 	keep := min(1, memory/(s.n+o.n))
