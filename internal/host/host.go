@@ -58,7 +58,7 @@ func New(w World) (*Host, error) {
 	}
 	h.Log = slog.New(slog.NewJSONHandler(w.Logs, &slog.HandlerOptions{Level: h.LogLevel}))
 	h.Metrics = metrics.New(w.MetricLines, h.Stage)
-	h.AWS.HTTPClient = &http.Client{Transport: w.Transport}
+	h.AWS.HTTPClient = awsClient{w.Transport}
 	h.AWS.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
 			// Callers have deadlines and their own back-off. The SDK's would

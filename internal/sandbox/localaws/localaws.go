@@ -108,9 +108,10 @@ func (s *Server) Close() {
 
 func (s *Server) router() http.Handler {
 	toKumo := &httputil.ReverseProxy{
-		Rewrite:   func(*httputil.ProxyRequest) {}, // sendToKumo sets the address.
-		Transport: roundTripper(s.sendToKumo),
-		ErrorLog:  log.New(io.Discard, "", 0), // Clients that give up are no news.
+		Rewrite:    func(*httputil.ProxyRequest) {}, // sendToKumo sets the address.
+		Transport:  roundTripper(s.sendToKumo),
+		BufferPool: new(buffers),
+		ErrorLog:   log.New(io.Discard, "", 0), // Clients that give up are no news.
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		service, action := target(r)
@@ -128,6 +129,18 @@ func (s *Server) router() http.Handler {
 		}
 	})
 }
+
+// buffers spares the proxy 32 KiB of garbage for each call.
+type buffers struct{ pool sync.Pool }
+
+func (b *buffers) Get() []byte {
+	if buffer, ok := b.pool.Get().(*[]byte); ok {
+		return *buffer
+	}
+	return make([]byte, 32<<10)
+}
+
+func (b *buffers) Put(buffer []byte) { b.pool.Put(&buffer) }
 
 // admit counts a call and holds it for the configured latency.
 func (s *Server) admit(ctx context.Context, action string) error {
