@@ -2,7 +2,7 @@
 
 PACKAGES ?= ./...
 
-.PHONY: demo test lint
+.PHONY: demo test lint localstack
 
 # Run payments through the whole system on this machine, and audit the books.
 demo:
@@ -15,3 +15,8 @@ test:
 lint:
 	go vet $(PACKAGES)
 	golangci-lint run --allow-parallel-runners $(PACKAGES)
+
+# Run the whole system on LocalStack until interrupted. Needs Docker.
+localstack:
+	docker compose up --detach --wait
+	@. .ci/local-aws.sh && go run ./cmd/achrelay dev --aws-endpoint http://127.0.0.1:4566 --env-file dev.env

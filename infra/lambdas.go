@@ -49,7 +49,12 @@ func (r *Relay) function(p part, props *awslambda.FunctionProps) awslambda.Funct
 	props.Code, props.Handler = awslambda.Code_FromAsset(r.build.asset(p), nil), new(binary)
 	props.MemorySize, props.Environment = new(256.0), environment(r.settingsOf(p.settings...))
 	function := awslambda.NewFunction(scope, new("Function"), props)
-	r.running = append(r.running, function.Node().DefaultChild())
+	resource := function.Node().DefaultChild().(awslambda.CfnFunction)
+	resource.AddMetadata(new("cfn-lint"), map[string]any{
+		"config": map[string]any{"ignore_checks": []string{"W3005"}},
+		"reason": "The CDK names the role in DependsOn as well as in Role, which is harmless.",
+	})
+	r.running = append(r.running, resource)
 	return function
 }
 

@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/constructs-go/constructs/v10"
 
@@ -25,14 +26,14 @@ var (
 	sweeper = part{
 		name: "sweeper",
 		grants: []grant{
-			table("GetItem", "BatchGetItem", "PutItem", "UpdateItem"), query(resources.DueIndex), query(resources.ParkedIndex),
+			readWrite, query(resources.DueIndex), query(resources.ParkedIndex),
 			send(resources.Commands), send(resources.Events), drain(resources.Commands), drain(resources.Events),
 		},
 	}
 	reconciler = part{
 		name:     "reconciler",
 		settings: []group{processorSettings},
-		grants:   []grant{readWrite, query(resources.DueIndex), query(resources.MerchantIndex), send(resources.Events)},
+		grants:   []grant{readWrite, readStories, query(resources.DueIndex), query(resources.MerchantIndex), send(resources.Events)},
 	}
 	submission = part{
 		name: "submission", container: true,
@@ -42,7 +43,7 @@ var (
 	settlement = part{
 		name: "settlement", container: true,
 		settings: []group{processorSettings, monolithSettings},
-		grants:   []grant{readWrite, consume(resources.Events), send(resources.Events)},
+		grants:   []grant{readWrite, readStories, consume(resources.Events), send(resources.Events)},
 	}
 	// The simulator plays the other parties, so it shares their secrets.
 	simulator = part{
@@ -56,7 +57,10 @@ var (
 // A grant is one statement of a role.
 type grant func(*Relay) awsiam.PolicyStatement
 
-var readWrite = table("GetItem", "BatchGetItem", "Query", "PutItem", "UpdateItem")
+var (
+	readWrite   = table("GetItem", "BatchGetItem", "PutItem", "UpdateItem")
+	readStories = table("Query")
+)
 
 func table(actions ...string) grant {
 	return func(r *Relay) awsiam.PolicyStatement { return allow(r.table.TableArn(), "dynamodb", actions...) }
@@ -115,6 +119,14 @@ func allow(arn *string, service string, actions ...string) awsiam.PolicyStatemen
 	return s
 }
 
+// readSecrets takes a secret's name, or a pattern. Its ARN adds six characters.
+func (r *Relay) readSecrets(name string) awsiam.PolicyStatement {
+	arn := r.stack.FormatArn(&awscdk.ArnComponents{
+		Service: new("secretsmanager"), Resource: new("secret"), ResourceName: new(name + "-??????"), ArnFormat: awscdk.ArnFormat_COLON_RESOURCE_NAME,
+	})
+	return allow(arn, "secretsmanager", "DescribeSecret", "GetSecretValue")
+}
+
 // role gives a part its grants and the secrets in its settings.
 func (r *Relay) role(scope constructs.Construct, p part, service string) awsiam.Role {
 	role := awsiam.NewRole(scope, new("Role"), &awsiam.RoleProps{
@@ -125,8 +137,8 @@ func (r *Relay) role(scope constructs.Construct, p part, service string) awsiam.
 		role.AddToPolicy(grant(r))
 	}
 	for _, s := range r.settingsOf(p.settings...) {
-		if s.secret {
-			role.AddToPolicy(allow(s.value, "secretsmanager", "DescribeSecret", "GetSecretValue"))
+		if s.secret != "" {
+			role.AddToPolicy(r.readSecrets(s.secret))
 		}
 	}
 	return role

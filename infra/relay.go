@@ -73,7 +73,6 @@ func New(scope constructs.Construct, id string, props Props) (*Relay, error) {
 	r.addServices()
 	r.addDashboard(r.addAlarms())
 	r.publishSettings()
-	awscdk.Tags_Of(r.Construct).Add(new("achrelay:stage"), &stage.Name, nil)
 	return r, nil
 }
 

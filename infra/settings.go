@@ -29,7 +29,7 @@ const (
 type setting struct {
 	name   string
 	value  *string
-	secret bool
+	secret string // its name in Secrets Manager
 }
 
 func plain(name, value string) setting { return setting{name: name, value: &value} }
@@ -83,14 +83,15 @@ func (r *Relay) monolith() []setting {
 // valid signing key. Where a vendor issues the value, an operator replaces it.
 func (r *Relay) secret(name string) (awssecretsmanager.ISecret, setting) {
 	short := strings.ToLower(strings.TrimPrefix(name, "ACHRELAY_"))
+	stored := "achrelay/" + r.stage.Name + "/" + short
 	secret := awssecretsmanager.NewSecret(r.Construct, new(title(short)), &awssecretsmanager.SecretProps{
-		SecretName:  new("achrelay/" + r.stage.Name + "/" + short),
+		SecretName:  &stored,
 		Description: &name,
 		// Any change here would overwrite every stage's secrets with new values.
 		GenerateSecretString: &awssecretsmanager.SecretStringGenerator{PasswordLength: new(44.0), ExcludePunctuation: new(true)},
 	})
 	excuse(secret, "SMG4", "The other party must change it in step, so a person rotates it. The relay follows within a minute.")
-	return secret, setting{name: name, value: secret.SecretArn(), secret: true}
+	return secret, setting{name: name, value: secret.SecretArn(), secret: stored}
 }
 
 // settingsOf lists the settings in some groups, after the common ones.

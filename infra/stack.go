@@ -15,6 +15,7 @@ func NewStack(scope constructs.Construct, props Props) (awscdk.Stack, error) {
 	stack := awscdk.NewStack(scope, new(stage.Prefix()), &awscdk.StackProps{
 		Env:                   env,
 		Description:           new("achrelay, stage " + stage.Name),
+		Tags:                  &map[string]*string{"achrelay:stage": &stage.Name},
 		TerminationProtection: new(stage.Live()),
 	})
 	// A rule, because an account in Env makes synth ask AWS for its zones.
