@@ -90,7 +90,7 @@ func drain(ctx context.Context, d drainer, n int, m *monolith, beside ...func(co
 		for _, run := range beside {
 			s.running.Go(func() { run(s.ctx) })
 		}
-		if err := s.await(func() bool { return len(m.served.all()) == n }); err != nil {
+		if err := await(s.ctx, func() bool { return len(m.served.all()) == n }); err != nil {
 			return result, err
 		}
 		if err := s.awaitEmpty(resources.Events); err != nil {

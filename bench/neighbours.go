@@ -14,6 +14,9 @@ type noise struct {
 	name  string
 	event func(n int) monolithapi.Event
 	size  int
+	// lambdas take it as fast as they can. They share cores with the worker, as
+	// on AWS they would not, so they are too few to fill one.
+	lambdas int
 }
 
 // neighbourly is how noise fared, and the other payments beside it.
@@ -30,13 +33,13 @@ func (b *bench) neighbours(ctx context.Context) error {
 	var alone float64
 	for _, n := range []noise{
 		{name: "None"},
-		{name: "One hot payment", event: func(n int) monolithapi.Event {
+		{name: "One hot payment", lambdas: 2, event: func(n int) monolithapi.Event {
 			e := hot
 			e.Type, e.Code = monolithapi.AccountChanged, fmt.Sprint("C", n)
 			return e
 		}},
-		{name: "256 KiB bodies", event: func(int) monolithapi.Event { return newEvent() }, size: monolithapi.MaxMessageBytes},
-		{name: "90% duplicates", event: func(n int) monolithapi.Event {
+		{name: "256 KiB bodies", lambdas: 1, event: func(int) monolithapi.Event { return newEvent() }, size: monolithapi.MaxMessageBytes},
+		{name: "90% duplicates", lambdas: 2, event: func(n int) monolithapi.Event {
 			e := repeated
 			e.PaymentID = fmt.Sprint("repeated-", n/10)
 			e.Account = "acct-42"
@@ -59,8 +62,8 @@ func (b *bench) neighbours(ctx context.Context) error {
 	return nil
 }
 
-// beside runs ordinary payments through one Lambda and the worker, while two
-// more Lambdas take the noise as fast as they can.
+// beside runs ordinary payments through one Lambda and the worker, while other
+// Lambdas take the noise.
 func (b *bench) beside(s *stage, n noise) (result neighbourly, err error) {
 	m := &monolith{cost: eventCost()}
 	if err := s.open(m); err != nil {
@@ -71,7 +74,7 @@ func (b *bench) beside(s *stage, n noise) (result neighbourly, err error) {
 	}
 	var acks record
 	var sent atomic.Int64
-	for i := 0; i < 2 && n.event != nil; i++ {
+	for range n.lambdas {
 		l, err := s.startLambda(b.binary("webhook", nil))
 		if err != nil {
 			return result, err
@@ -112,7 +115,7 @@ func (b *bench) ordinary(s *stage, m *monolith) (latencies []time.Duration, err 
 			return nil, err
 		}
 		var served any
-		if err := s.await(func() (applied bool) { served, applied = m.applied.Load(e.EventID); return applied }); err != nil {
+		if err := await(s.ctx, func() (applied bool) { served, applied = m.applied.Load(e.EventID); return applied }); err != nil {
 			return nil, err
 		}
 		latencies = append(latencies, served.(span).ended.Sub(ack.arrived))

@@ -23,7 +23,7 @@ func plotWindows(path string, windows []settled) error {
 	plot.DefaultFont = font.Font{Typeface: "Liberation", Variant: "Sans"}
 	pages := newPanel("Page latency while the backlog drains", "Percentile of pages", "Milliseconds")
 	backlog := newPanel("Events waiting", "Seconds since the first delivery", "Events")
-	pages.Legend.Top, pages.Legend.Left = true, true
+	pages.Legend.Top, pages.Legend.Left, pages.Legend.XOffs, pages.Legend.Padding = true, true, 8, 3
 	for i, w := range windows {
 		style := draw.LineStyle{Color: inks[i], Width: 2}
 		latency := &plotter.Line{XYs: percentiles(w.pages), LineStyle: style}
@@ -34,7 +34,7 @@ func plotWindows(path string, windows []settled) error {
 	idle := &plotter.Line{XYs: percentiles(windows[0].idle), LineStyle: draw.LineStyle{Color: color.Black, Width: 1, Dashes: []vg.Length{3, 3}}}
 	pages.Add(idle)
 	pages.Legend.Add("Idle", idle)
-	pages.X.Min, pages.X.Max, pages.Y.Min, pages.Y.Max = 0, 100, 0, 1.15*pages.Y.Max
+	pages.X.Min, pages.X.Max, pages.Y.Min, pages.Y.Max = 0, 100, 0, 1.3*pages.Y.Max
 
 	svg := vgsvg.New(720, 290)
 	canvas := draw.New(svg)

@@ -15,9 +15,9 @@ func (b *bench) recovery(ctx context.Context) error {
 	const calls, usual = 16, 20 * time.Millisecond
 	n := max(b.scaled(5000), 3000) // enough to outlast the trouble
 
-	var outliers atomic.Int64
+	var replies atomic.Int64
 	spiky, err := drain(ctx, b.worker(capped(calls)), n, &monolith{cost: func() time.Duration {
-		if outliers.Add(1)%50 == 0 {
+		if replies.Add(1)%50 == 0 {
 			return 10 * usual
 		}
 		return usual
@@ -29,7 +29,8 @@ func (b *bench) recovery(ctx context.Context) error {
 	m := &monolith{cost: func() time.Duration { return usual }}
 	var mended time.Time
 	after, err := drain(ctx, b.worker(capped(calls)), n, m, func(ctx context.Context) {
-		for len(m.served.all()) < n/5 && host.Sleep(ctx, usual) { //nolint:revive // The condition is the work.
+		if await(ctx, func() bool { return len(m.served.all()) >= n/5 }) != nil {
+			return
 		}
 		m.down.Store(true)
 		host.Sleep(ctx, 5*time.Second)

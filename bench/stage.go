@@ -142,15 +142,18 @@ func (s *stage) fillQueue(name resources.Queue, n int, next func() any) error {
 	})
 }
 
-// await returns once the condition holds, or with why the stage ended.
-func (s *stage) await(condition func() bool) error {
-	for !condition() && host.Sleep(s.ctx, 20*time.Millisecond) { //nolint:revive // The condition is the work.
+// await returns once the condition holds, or with why ctx ended.
+func await(ctx context.Context, condition func() bool) error {
+	for !condition() {
+		if !host.Sleep(ctx, 20*time.Millisecond) {
+			return context.Cause(ctx)
+		}
 	}
-	return context.Cause(s.ctx)
+	return nil
 }
 
 func (s *stage) awaitEmpty(name resources.Queue) error {
-	return s.await(func() bool {
+	return await(s.ctx, func() bool {
 		depth, err := s.queues[name].Depth(s.ctx)
 		return err == nil && depth == queue.Depth{}
 	})

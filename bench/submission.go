@@ -20,7 +20,7 @@ const processorLatency = 300 * time.Millisecond
 func (b *bench) submission(ctx context.Context) error {
 	table("Submission to a processor that takes 300 ms", "Concurrency", "Debits", "Limit", "achrelay", "Share", "Target")
 	for _, concurrency := range []int{16, 64} {
-		n := concurrency * b.scaled(25)
+		n := concurrency * b.scaled(40)
 		calls, err := staged(ctx, func(s *stage) (spans, error) {
 			return s.submit(n, b.binary("submission", settings{
 				"ACHRELAY_PROCESSOR_MAX_CONCURRENCY": strconv.Itoa(concurrency), "ACHRELAY_PROCESSOR_MAX_RATE": "5000",

@@ -25,6 +25,7 @@ func eventCost() func() time.Duration { return logNormal(7*time.Millisecond, 20*
 // pages, at the same moments, on a twin pool that got no event.
 type settled struct {
 	name                string
+	judged              bool
 	events, pages, idle spans
 }
 
@@ -34,16 +35,17 @@ func (b *bench) window(ctx context.Context) error {
 	for _, run := range []struct {
 		name string
 		drainer
+		judged bool
 	}{
-		{"achrelay, default settings", b.worker(nil)},
-		{"achrelay, cap of 64", b.worker(capped(openCalls))},
-		{"Unthrottled, 64 calls open", peer(1, 24, false)},
+		{"achrelay, default settings", b.worker(nil), true},
+		{"achrelay, cap of 64", b.worker(capped(openCalls)), true},
+		{"Unthrottled, 64 calls open", peer(1, 24, false), false},
 	} {
 		w, err := settle(ctx, run.drainer, n)
 		if err != nil {
 			return err
 		}
-		w.name = run.name
+		w.name, w.judged = run.name, run.judged
 		windows = append(windows, w)
 	}
 
@@ -52,8 +54,12 @@ func (b *bench) window(ctx context.Context) error {
 	for _, w := range windows {
 		idle, loaded := percentile(w.idle.latencies(), 99), percentile(w.pages.latencies(), 99)
 		used := 100 * w.events.threads() / (webThreads - w.idle.threads())
+		var unnoticed, brisk string
+		if w.judged {
+			unnoticed, brisk = times.atMost(loaded/idle, 1.2), percent.atLeast(used, 60)
+		}
 		row(w.name, seconds.of(w.events.elapsed().Seconds()), millis.of(idle), millis.of(loaded),
-			times.of(loaded/idle), times.atMost(loaded/idle, 1.2), percent.of(used), percent.atLeast(used, 60))
+			times.of(loaded/idle), unnoticed, percent.of(used), brisk)
 	}
 	return plotWindows(b.Plot, windows)
 }
