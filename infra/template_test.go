@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 	"github.com/stretchr/testify/require"
@@ -74,11 +75,12 @@ func synth(t *testing.T, name, build, proofs string) *template {
 	manifest, err := os.ReadFile(filepath.Join(*assembly.Directory(), "manifest.json"))
 	require.NoError(t, err)
 	require.NotContains(t, string(manifest), `"missing"`, "synth would need credentials for a lookup")
-	artifact := assembly.GetStackArtifact(stack.ArtifactId())
-	for _, message := range *artifact.Messages() {
-		require.Equal(t, "INFO", string(message.Level), "%s: %v", *message.Id, message.Entry.Data)
-	}
-	return readTemplate(t, *artifact.TemplateFullPath())
+	require.NotPanics(t, func() {
+		findings := assertions.Annotations_FromStack(stack)
+		findings.HasNoError(new("*"), assertions.Match_AnyValue())
+		findings.HasNoWarning(new("*"), assertions.Match_AnyValue())
+	})
+	return readTemplate(t, filepath.Join(*assembly.Directory(), *stack.TemplateFile()))
 }
 
 func settingsOf(t *testing.T, name string) stages.Stage {
