@@ -140,7 +140,8 @@ type Journal struct {
 	Calls int `json:"calls,omitempty"`
 	// SendBy is set while a call is in doubt. It cannot have left any later.
 	SendBy time.Time `json:"send_by,omitzero"`
-	// Refusal is what the processor said to a refund, if it said no.
+	// Refusal is what the processor said to the call in doubt: that it refused
+	// a void or a refund, or that it broke down while taking a payment.
 	Refusal string `json:"refusal,omitempty"`
 	// Blocked is set on a payment by its void. No further call is claimed.
 	Blocked bool `json:"blocked,omitempty"`

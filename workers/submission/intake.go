@@ -17,7 +17,7 @@ const fromMonolith = "monolith"
 // the queue's retention no longer matters.
 func (w *Worker) intake(ctx context.Context, body []byte) (*store.Item, error) {
 	c, refusal := w.read(body)
-	if refusal != nil && !(c.Action.StartsPayment() && monolithapi.IsUUID(c.PaymentID)) {
+	if rejectable := c.Action.StartsPayment() && monolithapi.IsUUID(c.PaymentID); refusal != nil && !rejectable {
 		return w.parkBody(ctx, c.PaymentID, store.Unreadable, body, refusal.Reason)
 	}
 	it := w.store.NewItem(resources.Commands, fromMonolith, store.CommandKey(c.PaymentID, c.Action))

@@ -8,6 +8,7 @@ import (
 	"github.com/achrelay/achrelay/internal/metrics"
 	"github.com/achrelay/achrelay/internal/processor"
 	"github.com/achrelay/achrelay/internal/resources"
+	"github.com/achrelay/achrelay/internal/tracing"
 	"github.com/achrelay/achrelay/monolithapi"
 )
 
@@ -21,8 +22,10 @@ type measured struct {
 func (m measured) call(ctx context.Context, name string, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, m.timeout)
 	defer cancel()
+	ctx, end := tracing.Call(ctx, "processor "+name)
 	start := time.Now()
 	err := do(ctx)
+	end(err)
 	m.metrics.Time(resources.ProcessorLatency, time.Since(start))
 	return m.mark(name, err)
 }
