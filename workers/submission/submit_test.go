@@ -47,10 +47,11 @@ func submitElsewhere(t *testing.T, r *rig.Rig, c monolithapi.Command) {
 	require.NoError(t, err)
 }
 
-func TestACommitWithNoGoodReplyIsOneDebit(t *testing.T) {
+func TestACallWithNoGoodReplyIsOneDebit(t *testing.T) {
 	t.Parallel()
 	for name, mode := range map[string]profitstars.FailMode{
 		"the connection drops": profitstars.FailDrop, "an error follows": profitstars.FailAfterCommit, "no reply comes": profitstars.FailHang,
+		"an error comes first": profitstars.FailBeforeCommit,
 	} {
 		for _, lag := range []time.Duration{0, 700 * time.Millisecond} {
 			t.Run(fmt.Sprint(name, ", lookups lag ", lag), func(t *testing.T) {
@@ -61,7 +62,10 @@ func TestACommitWithNoGoodReplyIsOneDebit(t *testing.T) {
 				id := r.Debit("acct-slow")
 				assert.NotEmpty(t, r.AwaitEvent(id, "submitted").ProcessorRef)
 				r.AwaitItem(journal(id), func(it *store.Item) bool { return it.State == store.Done })
-				assert.Equal(t, 1, r.Processor.Books()[id].SubmitCalls)
+				assert.Equal(t, 1, r.Processor.Books()[id].Live)
+				if mode != profitstars.FailBeforeCommit {
+					assert.Equal(t, 1, r.Processor.Books()[id].SubmitCalls)
+				}
 			})
 		}
 	}

@@ -115,6 +115,17 @@ const unspecifiedError = `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/e
 <SaleFromBankAccountResponse xmlns="https://ssl.selectpayment.com/PV"><SaleFromBankAccountResult>
 <ResponseCode>Error_Unspecified</ResponseCode></SaleFromBankAccountResult></SaleFromBankAccountResponse></s:Body></s:Envelope>`
 
+func TestAVoidOfTwoLivePaymentsIsParked(t *testing.T) {
+	t.Parallel()
+	r, c := rig.New(t, forgetful), rig.NewDebit("acct-slow")
+	submitElsewhere(t, r, c)
+	submitElsewhere(t, r, c)
+	r.Run(sandbox.Submission, sandbox.Settlement)
+	r.Undo(monolithapi.Void, c.PaymentID)
+	r.AwaitParked(store.ProcessorUnclear)
+	assert.Empty(t, r.Endpoint.Facts(c.PaymentID))
+}
+
 func TestAVoidDuringItsDebitsCall(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, forgetful)

@@ -139,13 +139,13 @@ func (f *fleet) disrupt(ctx context.Context, traffic time.Duration) (wait func()
 	if f.run.Scenario != Faults {
 		return strikes.Wait
 	}
-	rounds := max(1, traffic/(10*time.Second))
-	span := traffic / rounds
+	rounds := max(1, int(traffic.Seconds()/10))
+	span := traffic / time.Duration(rounds)
 	for name, strike := range f.disruptions() {
 		strikes.Go(func() error {
 			began := time.Now()
 			for round := range rounds {
-				at := round*span + day + time.Duration(simulator.Dice(f.run.Seed).Roll(name, round)%uint64(span))
+				at := time.Duration(round)*span + day + time.Duration(simulator.Dice(f.run.Seed).Roll(name, round)%uint64(span))
 				if !host.Sleep(ctx, at-time.Since(began)) {
 					return ctx.Err()
 				}

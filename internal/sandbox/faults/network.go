@@ -178,7 +178,7 @@ func (n *Network) Carry(c Call, next http.RoundTripper) (*http.Response, error) 
 			defer cancel()
 			time.Sleep(wait)
 			c.req = c.req.WithContext(ctx)
-			Discard(c.Send(next))
+			Discard(c.Send(next)) //nolint:bodyclose // Discard closes it
 		})
 		return nil, ErrLost
 	case Throttle:
