@@ -9,8 +9,9 @@ demo:
 	go run ./cmd/achrelay demo
 
 # Run the tests, then list those that were skipped and why.
+# The timeout allows for a first CDK deploy, which compiles every binary twice.
 test:
-	@. .ci/local-aws.sh && go run ./internal/testenv/report $(PACKAGES)
+	@. .ci/local-aws.sh && go run ./internal/testenv/report -timeout 25m $(PACKAGES)
 
 lint:
 	go vet $(PACKAGES)
