@@ -142,7 +142,7 @@ linters:
             - "!${config-path}/internal/store/**"
             - "!${config-path}/internal/sandbox/**"
             - "!${config-path}/internal/host/**"
-            - "!${config-path}/internal/ops/**"
+            - "!${config-path}/internal/doctor/**"
             - "!$test"
           deny:
             - {pkg: github.com/aws/aws-sdk-go-v2/service/dynamodb, desc: internal/store owns the table}
