@@ -141,7 +141,6 @@ linters:
             - "$all"
             - "!${config-path}/internal/store/**"
             - "!${config-path}/internal/sandbox/**"
-            - "!${config-path}/internal/host/**"
             - "!${config-path}/internal/doctor/**"
             - "!$test"
           deny:

@@ -2,7 +2,7 @@
 
 PACKAGES ?= ./...
 
-.PHONY: demo test lint localstack
+.PHONY: demo test lint bench localstack
 
 # Run payments through the whole system on this machine, and audit the books.
 demo:
@@ -16,6 +16,10 @@ test:
 lint:
 	go vet $(PACKAGES)
 	golangci-lint run --allow-parallel-runners $(PACKAGES)
+
+# Measure the deployed binaries beside their Node peers. Needs Node 22, and a quiet machine.
+bench:
+	@. .ci/local-aws.sh && go run ./bench
 
 # Run the whole system on LocalStack until interrupted. Needs Docker.
 localstack:
