@@ -68,7 +68,7 @@ func (s *stage) warmAcks(p program, warmUp, n int) (result acked, err error) {
 		return result, err
 	}
 	result.warm, result.calls = acks.latencies(), float64(s.calls()-calls)/float64(n)
-	result.usage, err = usageOf(l.process)
-	result.usage.cpu = (result.usage.cpu - before.cpu) / time.Duration(n)
+	after, err := usageOf(l.process)
+	result.usage = after.per(n, before)
 	return result, err
 }

@@ -72,14 +72,6 @@ func drain(ctx context.Context, d drainer, n int, m *monolith, beside ...func(co
 		if err := errors.Join(s.open(m), d.fill(s, n)); err != nil {
 			return result, err
 		}
-		self, err := procfs.Self()
-		if err != nil {
-			return result, err
-		}
-		before, err := usageOf(self)
-		if err != nil {
-			return result, err
-		}
 		calls := s.calls()
 		processes := make([]procfs.Proc, len(d.programs))
 		for i, p := range d.programs {
@@ -90,22 +82,37 @@ func drain(ctx context.Context, d drainer, n int, m *monolith, beside ...func(co
 		for _, run := range beside {
 			s.running.Go(func() { run(s.ctx) })
 		}
-		if err := await(s.ctx, func() bool { return len(m.served.all()) == n }); err != nil {
-			return result, err
-		}
-		if err := s.awaitEmpty(resources.Events); err != nil {
-			return result, err
-		}
-		after, err := usageOf(self)
+		// Counting from the first delivery leaves start-up out, as the clock does.
+		before, standInsBefore, err := s.usageAt(m, 1, processes)
 		if err != nil {
 			return result, err
 		}
-		result = drained{name: d.name, events: m.served.all(), calls: float64(s.calls()-calls) / float64(n)}
-		result.usage, err = usageOf(processes...)
-		result.usage.cpu /= time.Duration(n)
-		result.standIns = (after.cpu - before.cpu) / time.Duration(n)
-		return result, err
+		after, standInsAfter, err := s.usageAt(m, n, processes)
+		if err != nil {
+			return result, err
+		}
+		err = s.awaitEmpty(resources.Events)
+		return drained{
+			name: d.name, events: m.served.all(), calls: float64(s.calls()-calls) / float64(n),
+			usage: after.per(n, before), standIns: standInsAfter.per(n, standInsBefore).cpu,
+		}, err
 	})
+}
+
+// usageAt waits for the monolith's nth event, and then reads what some
+// processes have used, and what this one has.
+func (s *stage) usageAt(m *monolith, n int, processes []procfs.Proc) (theirs, own usage, err error) {
+	if err := await(s.ctx, func() bool { return len(m.served.all()) >= n }); err != nil {
+		return theirs, own, err
+	}
+	self, err := procfs.Self()
+	if err != nil {
+		return theirs, own, err
+	}
+	if theirs, err = usageOf(processes...); err == nil {
+		own, err = usageOf(self)
+	}
+	return theirs, own, err
 }
 
 // sweep tries each peer on a short backlog, and returns the fastest. It leaves

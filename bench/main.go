@@ -1,6 +1,6 @@
 // Command bench measures the deployed binaries beside their Node peers, and
 // prints the tables of docs/performance.md. Run it from the repository's root.
-// It needs Linux, two cores and Node 22.
+// It needs Linux, two cores, 5 GiB and Node 22.
 package main
 
 import (
@@ -46,6 +46,7 @@ func (b *bench) run() (err error) {
 	defer stop()
 	// The stand-in runs here, and should take as little CPU as it can.
 	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(4 << 30)
 
 	if b.binaries, err = os.MkdirTemp("", "achrelay-bench-"); err != nil {
 		return err

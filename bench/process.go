@@ -80,6 +80,11 @@ type usage struct {
 	memory float64
 }
 
+// per shares the CPU time since an earlier reading among n pieces of work.
+func (u usage) per(n int, earlier usage) usage {
+	return usage{(u.cpu - earlier.cpu) / time.Duration(n), u.memory}
+}
+
 func usageOf(processes ...procfs.Proc) (u usage, err error) {
 	for _, p := range processes {
 		stat, err := p.Stat()
