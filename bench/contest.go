@@ -58,7 +58,7 @@ func (b *bench) drain(ctx context.Context) error {
 	c := &contest{
 		events:   b.scaled(30_000),
 		monolith: func() *monolith { return &monolith{cost: logNormal(20*time.Millisecond, 200*time.Millisecond)} },
-		shapes:   [][2]int{{1, 24}, {1, 48}, {1, 96}, {2, 48}, {2, 96}},
+		shapes:   [][2]int{{1, 32}, {1, 64}, {1, 128}, {2, 48}, {2, 96}},
 	}
 	if err := b.hold(ctx, c); err != nil {
 		return err
@@ -81,7 +81,7 @@ func (b *bench) oneCore(ctx context.Context) error {
 		return err
 	}
 	defer restore()
-	c := &contest{events: b.scaled(15_000), monolith: func() *monolith { return new(monolith) }, core: core, shapes: [][2]int{{1, 8}, {1, 24}, {1, 64}}}
+	c := &contest{events: b.scaled(15_000), monolith: func() *monolith { return new(monolith) }, core: core, shapes: [][2]int{{1, 16}, {1, 48}, {1, 128}}}
 	if err := b.hold(ctx, c); err != nil {
 		return err
 	}

@@ -120,7 +120,7 @@ func (s *stage) usageAt(m *monolith, n int, processes []procfs.Proc) (theirs, ow
 func (b *bench) sweep(ctx context.Context, newMonolith func() *monolith, peers ...drainer) (best drainer, err error) {
 	fastest := 0.0
 	for _, p := range peers {
-		n := b.scaled(3000)
+		n := b.scaled(4000)
 		result, err := drain(ctx, p, n, newMonolith())
 		if err != nil {
 			return best, err
