@@ -6,12 +6,14 @@ package gate
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/achrelay/achrelay/internal/fifo"
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/processor"
 	"github.com/achrelay/achrelay/internal/redact"
+	"github.com/achrelay/achrelay/internal/resources"
 	"github.com/achrelay/achrelay/internal/store"
 )
 
@@ -22,26 +24,40 @@ type Gate struct {
 	Store *store.Store
 }
 
-// Read runs work that only asks the processor, unless the merchant is held.
+// The kinds of work. A vendor may deny one and answer another, so the success of
+// one kind neither ends a hold on another nor waits for it.
+const (
+	commands = "commands"
+	lookups  = "lookups"
+	reports  = "reports"
+)
+
+// Read runs work that looks a payment up, unless the merchant is held.
 func (g Gate) Read(ctx context.Context, merchant string, work func() error) error {
-	return g.pass(ctx, merchant, false, work)
+	return g.pass(ctx, merchant, lookups, work)
+}
+
+// Report is Read for a report.
+func (g Gate) Report(ctx context.Context, merchant string, work func() error) error {
+	return g.pass(ctx, merchant, reports, work)
 }
 
 // Write is Read for work that may move money, which a pause stops as well.
 func (g Gate) Write(ctx context.Context, merchant string, work func() error) error {
-	return g.pass(ctx, merchant, true, work)
+	return g.pass(ctx, merchant, commands, work)
 }
 
-func (g Gate) pass(ctx context.Context, id string, writes bool, work func() error) error {
+func (g Gate) pass(ctx context.Context, id, kind string, work func() error) error {
 	var closed string
 	m, err := g.Store.ChangeMerchant(ctx, id, func(m *store.Merchant) bool {
 		closed = ""
 		switch {
-		case writes && m.Paused:
+		case kind == commands && m.Paused:
 			closed = "is paused by an operator"
-		case m.Held() && g.Host.Now().Before(m.Hold.Until):
+		case !stops(m, kind):
+		case g.Host.Now().Before(m.Hold.Until):
 			closed = "is held: " + m.Hold.Reason
-		case m.Held(): // whoever writes this makes the one try
+		default: // whoever writes this makes the one try
 			m.Hold.Tries++
 			m.Hold.Until = g.Host.Now().Add(g.Host.Retry(m.Hold.Tries)).UTC()
 			return true
@@ -57,12 +73,20 @@ func (g Gate) pass(ctx context.Context, id string, writes bool, work func() erro
 	err = work()
 	switch {
 	case errors.Is(err, processor.ErrDenied):
-		g.hold(ctx, id, err)
-	case m.Held() && answered(err):
-		g.release(ctx, id)
+		g.hold(ctx, id, kind, err)
+	case answered(err) && (stops(m, kind) || m.Held() && g.stale(m.Hold)):
+		g.release(ctx, id, kind)
 	}
 	return err
 }
+
+func stops(m *store.Merchant, kind string) bool {
+	return m.Held() && (len(m.Hold.Denied) == 0 || slices.Contains(m.Hold.Denied, kind))
+}
+
+// stale reports whether a hold has been left alone for four of the longest
+// back-offs, about an hour. Work that waited on it would have tried by then.
+func (g Gate) stale(h store.Hold) bool { return g.Host.Now().After(h.Until.Add(128 * g.Host.Backoff)) }
 
 // answered reports whether work got as far as a verdict of its own.
 func answered(err error) bool {
@@ -72,23 +96,46 @@ func answered(err error) bool {
 }
 
 // hold and release drop a failed write: the merchant's next call repeats it.
-func (g Gate) hold(ctx context.Context, id string, why error) {
+func (g Gate) hold(ctx context.Context, id, kind string, why error) {
+	reason, news := redact.Text(why.Error()), false
 	_, _ = g.Store.ChangeMerchant(ctx, id, func(m *store.Merchant) bool {
-		if m.Held() {
-			return false
-		}
 		now := g.Host.Now().UTC()
-		m.Hold = store.Hold{Since: now, Until: now.Add(g.Host.Retry(0)), Reason: redact.Text(why.Error())}
-		g.Host.Log.Warn("holding a merchant", "merchant", id, "reason", m.Hold.Reason)
+		switch news = false; {
+		case stops(m, kind):
+			changed := m.Hold.Reason != reason
+			m.Hold.Reason = reason
+			return changed
+		case m.Held():
+		case g.stale(m.Lifted):
+			m.Hold, news = store.Hold{Since: now}, true
+		default: // it was lifted too soon, as by a void that needed only a lookup
+			m.Hold = store.Hold{Since: m.Lifted.Since, Tries: m.Lifted.Tries}
+		}
+		m.Hold.Until, m.Hold.Reason = now.Add(g.Host.Retry(m.Hold.Tries)), reason
+		m.Hold.Denied = append(m.Hold.Denied, kind)
 		return true
 	})
+	// Told even if the write's reply was lost, since no later call would tell it.
+	if news {
+		g.Host.Metrics.Add(resources.NewlyHeld, 1)
+		g.Host.Log.Warn("holding a merchant", "merchant", id, "reason", reason)
+	}
 }
 
-func (g Gate) release(ctx context.Context, id string) {
+func (g Gate) release(ctx context.Context, id, kind string) {
 	_, _ = g.Store.ChangeMerchant(ctx, id, func(m *store.Merchant) bool {
-		held := m.Held()
-		m.Hold, m.ReportDue = store.Hold{}, g.Host.Now().UTC()
-		return held
+		stale := g.stale(m.Hold)
+		if !m.Held() || !stops(m, kind) && !stale {
+			return false
+		}
+		// What has mended one kind has likely mended the others, so they try now.
+		now := g.Host.Now().UTC()
+		m.Hold.Until, m.ReportDue = now, now
+		m.Hold.Denied = slices.DeleteFunc(m.Hold.Denied, func(denied string) bool { return denied == kind || stale })
+		if len(m.Hold.Denied) == 0 {
+			m.Lifted, m.Hold = m.Hold, store.Hold{}
+		}
+		return true
 	})
 }
 

@@ -40,4 +40,10 @@ var (
 	HeldMerchants = Metric{"HeldMerchants", "Count"}  // gauge
 	OldestCursor  = Metric{"OldestCursor", "Seconds"} // gauge
 	ReportGaps    = Metric{"ReportGaps", "Count"}
+	// ReturnRateWarnings is a gauge of the merchants near or past a limit on returns.
+	ReturnRateWarnings = Metric{"ReturnRateWarnings", "Count"}
 )
+
+// NewlyHeld counts each merchant once as its hold begins. Whichever part was
+// denied writes it.
+var NewlyHeld = Metric{"NewlyHeld", "Count"}

@@ -15,11 +15,21 @@ import (
 // knows nothing of those payments.
 const StandardSource = "standard"
 
-// listedTypes are enough to find a merchant's payments and count its returns.
-var listedTypes = []monolithapi.EventType{monolithapi.Submitted, monolithapi.Held, monolithapi.Returned}
+// listedTypes are enough to find a merchant's payments, count its returns and
+// explain its deposits.
+var listedTypes = []monolithapi.EventType{
+	monolithapi.Submitted, monolithapi.Held, monolithapi.Returned, monolithapi.Voided, monolithapi.Refunded,
+}
+
+// CreditSent lists a credit's journal among a merchant's events, since its
+// events alone look like a debit's.
+const CreditSent monolithapi.EventType = "credit"
 
 // indexEvent adds the index keys that outlast an event's delivery.
 func (r row) indexEvent(it *Item) {
+	if c := it.Command; c != nil && c.Action == monolithapi.Credit && it.Journal.Calls > 0 {
+		r.index(resources.MerchantIndex, c.Merchant, string(CreditSent)+"#"+stamp(it.Created)+"#")
+	}
 	e := it.Event
 	if e == nil {
 		return
@@ -38,7 +48,7 @@ type Listed struct {
 	Code string
 }
 
-// MerchantEvents yields a merchant's submitted, held or returned events, by
+// MerchantEvents yields a merchant's events of one of the listed types, by
 // when the relay learned them: from one time, and before another.
 func (s *Store) MerchantEvents(ctx context.Context, merchant string, t monolithapi.EventType, from, before time.Time) iter.Seq2[Listed, error] {
 	in := between(resources.MerchantIndex, merchant, string(t)+"#"+stamp(from), string(t)+"#"+stamp(before))

@@ -2,12 +2,9 @@ package store
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"github.com/achrelay/achrelay/internal/resources"
 )
@@ -21,6 +18,7 @@ const (
 // Merchant is the relay's own state for one processor account.
 type Merchant struct {
 	ID string `json:"id"`
+	Profile
 
 	// Cursor is the time up to which reports have been read whole.
 	Cursor    time.Time `json:"cursor"`
@@ -37,10 +35,31 @@ type Merchant struct {
 
 	// Hold is set while the processor denies the merchant's calls.
 	Hold Hold `json:"hold,omitzero"`
+	// Lifted is the hold before, with Until as the time that it ended.
+	Lifted Hold `json:"lifted,omitzero"`
 	// Paused is an operator's stop on the merchant's calls.
 	Paused bool `json:"paused,omitempty"`
 
+	Returns Returns `json:"returns,omitzero"`
+
 	revision string
+}
+
+// Profile is what operators have said of a merchant. All of it is optional.
+type Profile struct {
+	Name  string `json:"name,omitempty"`
+	Trust bool   `json:"trust,omitempty"`
+	// Secret is the name or ARN of the merchant's own credentials.
+	Secret string `json:"secret,omitempty"`
+	// ReconcileFrom is the day that the cursor was last set back to.
+	ReconcileFrom time.Time `json:"reconcile_from,omitzero"`
+}
+
+// Returns is a count of a merchant's recent debits, and of their returns.
+type Returns struct {
+	At     time.Time      `json:"at"`
+	Debits int            `json:"debits"`
+	ByCode map[string]int `json:"by_code,omitempty"`
 }
 
 // Hold stops a merchant's calls, but for one try each time Until passes.
@@ -49,9 +68,11 @@ type Hold struct {
 	Until  time.Time `json:"until"`
 	Tries  int       `json:"tries"`
 	Reason string    `json:"reason"`
+	// Denied lists the kinds of work that it stops. None means every kind.
+	Denied []string `json:"denied,omitempty"`
 }
 
-// Held reports whether the processor denied the merchant's last call.
+// Held reports whether the processor denies any kind of the merchant's work.
 func (m *Merchant) Held() bool { return !m.Hold.Since.IsZero() }
 
 // NextReport is when a reconciler may next take the merchant.
@@ -122,25 +143,9 @@ func (s *Store) merchantIDs(ctx context.Context, dueBy string) ([]string, error)
 
 // Merchants returns them all, by id.
 func (s *Store) Merchants(ctx context.Context) ([]*Merchant, error) {
-	ids, err := s.merchantIDs(ctx, last)
+	ids, err := s.MerchantIDs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// One that moves in the index meanwhile may be listed twice.
-	keys := map[string]map[string]types.AttributeValue{}
-	for _, id := range ids {
-		keys[id] = merchantKey(id)
-	}
-	rows, err := s.getMany(ctx, slices.Collect(maps.Values(keys)))
-	if err != nil {
-		return nil, err
-	}
-	merchants := make([]*Merchant, len(rows))
-	for i, r := range rows {
-		if merchants[i], err = r.merchant(); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(merchants, func(a, b *Merchant) int { return strings.Compare(a.ID, b.ID) })
-	return merchants, nil
+	return s.MerchantsByID(ctx, ids)
 }

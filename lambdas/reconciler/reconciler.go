@@ -20,9 +20,9 @@ import (
 	"github.com/achrelay/achrelay/internal/store"
 )
 
-// atOnce is ProfitStars' limit on concurrent reports. It holds for a stage
-// because only one reconciler runs at a time.
-const atOnce = 5
+// atOnce leaves one of ProfitStars' five concurrent reports to whoever reads
+// deposits. It holds for a stage because only one reconciler runs at a time.
+const atOnce = 4
 
 // Settings are the reconciler's own.
 type Settings struct {
@@ -120,11 +120,12 @@ func (r *Reconciler) visit(ctx context.Context, id string) error {
 
 	end := *start
 	failure := r.reconcile(ctx, &end)
+	r.countReturns(ctx, &end)
 	_, err = r.store.ChangeMerchant(ctx, id, func(m *store.Merchant) bool {
 		if !m.LeasedUntil.Equal(start.LeasedUntil) {
 			return false // the lease ran out, and is another's
 		}
-		m.LeasedUntil, m.Watched, m.Closed = time.Time{}, end.Watched, end.Closed
+		m.LeasedUntil, m.Watched, m.Closed, m.Returns = time.Time{}, end.Watched, end.Closed, end.Returns
 		if m.Cursor.Equal(start.Cursor) { // else an operator has moved it back
 			m.Cursor = end.Cursor
 		}

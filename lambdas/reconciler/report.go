@@ -44,7 +44,7 @@ func (r *Reconciler) reconcile(ctx context.Context, m *store.Merchant) error {
 }
 
 func (r *Reconciler) read(ctx context.Context, merchant string, from, to time.Time) (report processor.Report, err error) {
-	err = r.gate.Read(ctx, merchant, func() error {
+	err = r.gate.Report(ctx, merchant, func() error {
 		ctx, cancel := context.WithTimeout(ctx, r.settings.Timeout)
 		defer cancel()
 		report, err = r.processor.Report(ctx, merchant, from, to)

@@ -11,6 +11,7 @@ import (
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/queue"
 	"github.com/achrelay/achrelay/internal/resources"
+	"github.com/achrelay/achrelay/internal/returnrate"
 	"github.com/achrelay/achrelay/internal/store"
 )
 
@@ -100,8 +101,11 @@ func (s *Sweeper) measureMerchants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var held, oldest float64
+	var held, oldest, warned float64
 	for _, m := range merchants {
+		if returnrate.Of(m.Returns).Level.Alarms() {
+			warned++
+		}
 		if m.Held() {
 			held++ // and so has an alarm already
 			continue
@@ -110,5 +114,6 @@ func (s *Sweeper) measureMerchants(ctx context.Context) error {
 	}
 	s.host.Metrics.Set(resources.HeldMerchants, held)
 	s.host.Metrics.Set(resources.OldestCursor, oldest)
+	s.host.Metrics.Set(resources.ReturnRateWarnings, warned)
 	return nil
 }
