@@ -29,7 +29,9 @@ type request struct {
 // three fields. The result is nil where the vendor's was null.
 func (c *Client) call(ctx context.Context, m merchant, service, operation string, fields ...*element) (*element, error) {
 	creds, err := c.cfg.Credentials(ctx, m.String())
-	if err != nil {
+	if errors.Is(err, processor.ErrDenied) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w: reading the credentials: %w", operation, processor.ErrNotSent, err)
 	}
 	req := request{service: service, operation: operation}

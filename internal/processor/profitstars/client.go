@@ -126,6 +126,12 @@ func locatedMerchant(name string) (merchant, error) {
 	return m, nil
 }
 
+// IsMerchant reports whether a name has the shape of a merchant's.
+func IsMerchant(name string) bool {
+	_, err := locatedMerchant(name)
+	return err == nil
+}
+
 // isID admits one spelling of each number, because the relay keys holds and
 // cursors by the merchant's name.
 func isID(s string) bool {

@@ -28,17 +28,25 @@ func parseTime(s string) (time.Time, bool) {
 
 func formatDollars(cents int64) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
 
-// dollars allows a sign, as a report may put on a return or a credit.
-var dollars = regexp.MustCompile(`^-?(\d{1,8})(?:\.(\d{1,2})0*)?$`)
+// dollars has room for a batch, which can be larger than any one payment.
+var dollars = regexp.MustCompile(`^(-?\d{1,11})(?:\.(\d{1,2})0*)?$`)
 
-// parseCents refuses zero, and a fraction of a cent. It never rounds.
-func parseCents(s string) (int64, bool) {
+// parseSignedCents refuses a fraction of a cent. It never rounds.
+func parseSignedCents(s string) (int64, bool) {
 	parts := dollars.FindStringSubmatch(s)
 	if parts == nil {
 		return 0, false
 	}
 	cents, err := strconv.ParseInt(parts[1]+(parts[2] + "00")[:2], 10, 64)
-	return cents, err == nil && cents > 0
+	return cents, err == nil
+}
+
+// parseCents reads one payment's amount. It drops a sign, as a report may put on
+// a return or a credit.
+func parseCents(s string) (int64, bool) {
+	cents, ok := parseSignedCents(s)
+	cents = max(cents, -cents)
+	return cents, ok && cents > 0 && cents <= monolithapi.MaxAmountCents
 }
 
 // parseID gives a transaction number as a payment id, if it is one.
