@@ -10,20 +10,21 @@ import (
 	"strings"
 )
 
-var looksLikeJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+// jsonStart finds the first object, beneath any comment lines.
+var jsonStart = regexp.MustCompile(`^(?:\s*(?:#|//).*\n)*\s*((?:\[\s*)?\{\s*")`)
 
 // readJSON reads objects one after another, or in one array.
-func readJSON(text []byte, s schema) ([]Row, error) {
+func readJSON(text []byte, line int, s schema) ([]Row, error) {
 	d := json.NewDecoder(bytes.NewReader(text))
 	d.UseNumber() // a number stays as it was written
-	inArray := bytes.TrimSpace(text)[0] == '['
+	inArray := text[0] == '['
 	if inArray {
 		_, _ = d.Token() // the bracket, which has been seen
 	}
 	var rows []Row
 	var keys []string
 	var places []int
-	line, counted := 1, 0
+	counted := 0
 	advance := func() {
 		next := len(text) - len(bytes.TrimLeft(text[d.InputOffset():], ", \t\n"))
 		line, counted = line+bytes.Count(text[counted:next], []byte("\n")), next

@@ -62,8 +62,8 @@ func Read(r io.Reader, columns ...Column) ([]Row, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	if looksLikeJSON.Match(text) {
-		return readJSON(text, newSchema(columns))
+	if start := jsonStart.FindSubmatchIndex(text); start != nil {
+		return readJSON(text[start[2]:], 1+bytes.Count(text[:start[2]], []byte("\n")), newSchema(columns))
 	}
 	return readCSV(text, newSchema(columns))
 }

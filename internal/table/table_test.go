@@ -23,9 +23,10 @@ func TestReadsAListHoweverItWasSaved(t *testing.T) {
 		utf16:                      "2:a=1 3:b= ",
 		"\ufeffThe \"old\" path, January\n\nDate;Note;Payment ID\r\n1;\"x;\ny\"; a \r\n;;\r\n;;b": "4:a=1 7:b= ",
 		"id|paymentId|at\r7|a|1\rid|paymentId|at\r8|b\r":                                          "2:a=1 4:b= ",
-		"payment_id\na\n": "2:a= ",
-		"{\"uuid\":\"a\",\"at\":1.50}\n\n{\"ID\":\"b\",\"at\":null}\n": "1:a=1.50 3:b= ",
-		"[\n{\"uuid\":\"a\"},\n{\"uuid\":\"b\"}\n]":                    "2:a= 3:b= ",
+		"# January\n{\"id\":\"a\"}":                                                               "2:a= ",
+		"payment_id\na\n":                                                                         "2:a= ",
+		"{\"uuid\":\"a\",\"at\":1.50}\n\n{\"ID\":\"b\",\"at\":null}\n":                            "1:a=1.50 3:b= ",
+		"[\n{\"uuid\":\"a\"},\n{\"uuid\":\"b\"}\n]":                                               "2:a= 3:b= ",
 	} {
 		rows, err := table.Read(strings.NewReader(text), columns...)
 		require.NoError(t, err, text)
