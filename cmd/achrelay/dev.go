@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -20,6 +21,7 @@ import (
 type devCommand struct {
 	EnvFile     string `type:"path" placeholder:"FILE" help:"Once ready, write every setting in use here, as KEY=value lines."`
 	AWSEndpoint string `name:"aws-endpoint" placeholder:"URL" help:"Use LocalStack or the like in place of the embedded stand-in."`
+	Shadow      bool   `help:"Run a shadow stage, which only records and has no monolith."`
 	Switches    string `placeholder:"NAME=VALUE,…" help:"How the simulator answers the vendor's open questions."`
 }
 
@@ -39,7 +41,7 @@ func (c devCommand) Run(ctx context.Context, term terminal) error {
 	}
 	settings := env.ToMap(os.Environ())
 	maps.DeleteFunc(settings, func(name, _ string) bool { return !strings.HasPrefix(name, "ACHRELAY_") })
-	s, err := sandbox.Start(ctx, sandbox.Options{Env: settings, AWSEndpoint: c.AWSEndpoint, Switches: switches, Log: term.err})
+	s, err := sandbox.Start(ctx, sandbox.Options{Env: settings, Shadow: c.Shadow, AWSEndpoint: c.AWSEndpoint, Switches: switches, Log: term.err})
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func (c devCommand) Run(ctx context.Context, term terminal) error {
 		}
 	}
 	fmt.Fprintf(term.out, "achrelay is ready. Stop it with Ctrl-C.\n\n  Console    %s\n  Monolith   %s\n  Webhooks   %s/webhooks/<source>\n  Processor  %s\n  AWS        %s\n\n",
-		s.Env[consoleURL], s.Env[sandbox.MonolithURL], s.Env[sandbox.WebhookURL], s.Env[sandbox.ProcessorURL], s.Env["AWS_ENDPOINT_URL"])
+		s.Env[consoleURL], cmp.Or(s.Env[sandbox.MonolithURL], "none"), s.Env[sandbox.WebhookURL], s.Env[sandbox.ProcessorURL], s.Env["AWS_ENDPOINT_URL"])
 	<-ctx.Done()
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/achrelay/achrelay/internal/host"
+	"github.com/achrelay/achrelay/internal/shadow"
 	"github.com/achrelay/achrelay/lambdas/reconciler"
 	"github.com/achrelay/achrelay/lambdas/sweeper"
 	"github.com/achrelay/achrelay/workers/settlement"
@@ -71,7 +72,7 @@ func (s *Sandbox) LaunchOn(ctx context.Context, part Party, transport http.Round
 	if err != nil {
 		return nil, err
 	}
-	run, err := construct(ctx, part, h)
+	run, err := s.construct(ctx, part, h)
 	if err != nil {
 		return nil, fmt.Errorf("start the %s: %w", part, err)
 	}
@@ -86,13 +87,17 @@ func (s *Sandbox) LaunchOn(ctx context.Context, part Party, transport http.Round
 }
 
 // construct calls the constructors that the deployed mains call.
-func construct(ctx context.Context, part Party, h *host.Host) (func(context.Context), error) {
+func (s *Sandbox) construct(ctx context.Context, part Party, h *host.Host) (func(context.Context), error) {
+	newSubmission, newSettlement := submission.New, settlement.New
+	if s.opts.Shadow {
+		newSubmission, newSettlement = shadow.NewSubmission, shadow.NewSettlement
+	}
 	switch part {
 	case Submission:
-		w, err := submission.New(ctx, h)
+		w, err := newSubmission(ctx, h)
 		return func(ctx context.Context) { w.Run(ctx) }, err
 	case Settlement:
-		w, err := settlement.New(ctx, h)
+		w, err := newSettlement(ctx, h)
 		return func(ctx context.Context) { w.Run(ctx) }, err
 	case Sweeper:
 		lambda, err := sweeper.New(ctx, h)

@@ -31,6 +31,10 @@ type Options struct {
 	// Env overrides settings. Given the URL of a monolith or a processor, the
 	// sandbox starts none of its own.
 	Env map[string]string
+	// Shadow makes it a shadow stage, which has no monolith and only records.
+	Shadow bool
+	// Clock, if set, is shared with another sandbox.
+	Clock *Clock
 	// AWSEndpoint replaces the embedded stand-in with LocalStack or the like.
 	AWSEndpoint string
 	// AWS adjusts the embedded stand-in.
@@ -81,9 +85,15 @@ type Sandbox struct {
 // Start returns once the sandbox takes commands and webhooks.
 func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	opts.Log, opts.Metrics = cmp.Or(opts.Log, io.Discard), cmp.Or(opts.Metrics, io.Discard)
-	s := &Sandbox{Env: defaults(), Clock: new(Clock), opts: opts}
+	s := &Sandbox{Env: defaults(), Clock: cmp.Or(opts.Clock, new(Clock)), opts: opts}
+	steps := []func(context.Context) error{s.startAWS, s.startWebhook, s.startProcessor}
+	if opts.Shadow {
+		delete(s.Env, MonolithSecret)
+	} else {
+		steps = append(steps, s.startMonolith)
+	}
 	maps.Copy(s.Env, opts.Env)
-	for _, step := range []func(context.Context) error{s.startAWS, s.startWebhook, s.startProcessor, s.startMonolith} {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			s.Close()
 			return nil, err

@@ -28,6 +28,12 @@ type Settings struct {
 	MaxConcurrency int `env:"ACHRELAY_MONOLITH_MAX_CONCURRENCY" envDefault:"4"`
 }
 
+// Receiver takes events as a [monolithapi.Client] does.
+type Receiver interface {
+	Deliver(ctx context.Context, e monolithapi.Event) error
+	Ping(ctx context.Context) error
+}
+
 // Worker consumes the events queue.
 type Worker struct {
 	*fifo.Consumer
@@ -36,7 +42,7 @@ type Worker struct {
 	store *store.Store
 	inbox *inbox.Inbox
 
-	monolith monolithapi.Client
+	monolith Receiver
 	limiter  *limiter
 
 	processor processor.Reader
@@ -49,14 +55,18 @@ type Worker struct {
 
 // New checks the settings, the queue and the table.
 func New(ctx context.Context, h *host.Host) (*Worker, error) {
-	w := &Worker{host: h, store: store.New(h)}
-	w.gate = gate.Gate{Host: h, Store: w.store}
-	var s Settings
-	var err error
-	if w.monolith, s, err = Monolith(ctx, h); err != nil {
+	monolith, s, err := Monolith(ctx, h)
+	if err != nil {
 		return nil, err
 	}
-	w.limiter = newLimiter(s.MaxConcurrency)
+	return NewWith(ctx, h, monolith, s.MaxConcurrency)
+}
+
+// NewWith is [New] with a given monolith.
+func NewWith(ctx context.Context, h *host.Host, monolith Receiver, maxConcurrency int) (*Worker, error) {
+	w := &Worker{host: h, store: store.New(h), monolith: monolith, limiter: newLimiter(maxConcurrency)}
+	w.gate = gate.Gate{Host: h, Store: w.store}
+	var err error
 	if w.inbox, err = inbox.New(h, w.store); err != nil {
 		return nil, err
 	}
@@ -67,7 +77,7 @@ func New(ctx context.Context, h *host.Host) (*Worker, error) {
 	w.processor, w.lookups = reader, semaphore.NewWeighted(int64(limits.Concurrency))
 	w.lookupBreaker = circuitbreaker.NewBuilder[any]().WithFailureThreshold(5).WithSuccessThreshold(1).WithDelay(h.Backoff).Build()
 	w.Consumer, err = fifo.New(ctx, h, w.store, fifo.Config{
-		Queue: resources.Events, Concurrency: s.MaxConcurrency, Stopped: resources.SettlementStopped,
+		Queue: resources.Events, Concurrency: maxConcurrency, Stopped: resources.SettlementStopped,
 		Intake: w.intake, Handle: w.handle, Probe: w.probe, ProbeEvery: h.Glance(),
 	})
 	return w, err

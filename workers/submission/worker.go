@@ -37,21 +37,30 @@ type Worker struct {
 // outcome is the events that a command ends in.
 type outcome = []monolithapi.Event
 
+// Handler works on one pending item, and answers as [fifo] asks.
+type Handler = func(context.Context, *store.Item) error
+
 // New checks the settings, the queue and the table.
 func New(ctx context.Context, h *host.Host) (*Worker, error) {
-	w := &Worker{host: h, store: store.New(h)}
+	p, settings, err := adapters.Open(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	return NewWith(ctx, h, p, settings, func(handle Handler) Handler { return handle })
+}
+
+// NewWith is [New] with a given processor, and a wrapper around the worker's handler.
+func NewWith(ctx context.Context, h *host.Host, p processor.Processor, settings adapters.Settings, wrap func(Handler) Handler) (*Worker, error) {
+	w := &Worker{host: h, store: store.New(h), processor: p, settings: settings}
 	w.gate = gate.Gate{Host: h, Store: w.store}
 	var err error
 	if w.inbox, err = inbox.New(h, w.store); err != nil {
 		return nil, err
 	}
-	if w.processor, w.settings, err = adapters.Open(ctx, h); err != nil {
-		return nil, err
-	}
 	w.calls = semaphore.NewWeighted(int64(w.settings.Concurrency))
 	w.Consumer, err = fifo.New(ctx, h, w.store, fifo.Config{
 		Queue: resources.Commands, Concurrency: w.settings.Concurrency, Stopped: resources.SubmissionStopped,
-		Intake: w.intake, Handle: w.handle, Probe: w.processor.Ping, ProbeEvery: h.Backoff,
+		Intake: w.intake, Handle: wrap(w.handle), Probe: w.processor.Ping, ProbeEvery: h.Backoff,
 	})
 	return w, err
 }

@@ -1,0 +1,10 @@
+// Command shadow-submission is a shadow stage's submission worker. No setting
+// makes it a live one.
+package main
+
+import (
+	"github.com/achrelay/achrelay/internal/host"
+	"github.com/achrelay/achrelay/internal/shadow"
+)
+
+func main() { host.Serve(shadow.NewSubmission) }
