@@ -21,6 +21,7 @@ type cli struct {
 	Doctor    doctorCommand     `cmd:"" group:"Operate it" help:"Check a stage's settings, resources and monolith, and say how to mend each fault."`
 
 	CheckMonolith checkMonolithCommand `cmd:"" group:"Adopt it" help:"Check that a monolith's endpoint keeps the contract."`
+	Shadow        shadowCommands       `cmd:"" group:"Adopt it" help:"Learn whether the relay would have done as your old path did."`
 
 	Completion kongplete.InstallCompletions `cmd:"" group:"Set it up" help:"Print the line that turns on completion in your shell."`
 }
