@@ -28,6 +28,11 @@ type Settings struct {
 
 // Open checks the processor's settings. It makes no call to it.
 func Open(ctx context.Context, h *host.Host) (processor.Processor, Settings, error) {
+	adapter, s, err := open(ctx, h)
+	return measured{adapter, h.Metrics, s.Timeout}, s, err
+}
+
+func open(ctx context.Context, h *host.Host) (processor.Processor, Settings, error) {
 	var s Settings
 	if err := h.Read(&s); err != nil {
 		return nil, s, err
@@ -43,7 +48,7 @@ func Open(ctx context.Context, h *host.Host) (processor.Processor, Settings, err
 	default:
 		err = fmt.Errorf("ACHRELAY_PROCESSOR is %q, and must be profitstars or stripe", s.Name)
 	}
-	return measured{adapter, h.Metrics, s.Timeout}, s, err
+	return adapter, s, err
 }
 
 // capped counts requests, not operations, since that is what a vendor limits.

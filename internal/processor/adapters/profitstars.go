@@ -24,13 +24,14 @@ func openProfitStars(ctx context.Context, h *host.Host, transport http.RoundTrip
 	if err := h.Read(&s); err != nil {
 		return nil, err
 	}
-	credentials, err := s.credentials(ctx, h)
+	shared, err := s.credentials(ctx, h)
 	if err != nil {
 		return nil, err
 	}
+	keys := newKeyring(h, shared)
 	return profitstars.New(profitstars.Config{
 		URL: string(s.URL), TokenURL: string(s.TokenURL), RowCap: s.RowCap, Transport: transport, Now: h.Now,
-		Credentials: func(ctx context.Context, _ string) (profitstars.Credentials, error) { return credentials(ctx) },
+		Credentials: keys.credentials, Refused: keys.forget,
 	}), nil
 }
 

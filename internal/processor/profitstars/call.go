@@ -27,7 +27,12 @@ type request struct {
 
 // call signs in and runs one operation. Every operation starts with the same
 // three fields. The result is nil where the vendor's was null.
-func (c *Client) call(ctx context.Context, m merchant, service, operation string, fields ...*element) (*element, error) {
+func (c *Client) call(ctx context.Context, m merchant, service, operation string, fields ...*element) (_ *element, err error) {
+	defer func() {
+		if c.cfg.Refused != nil && errors.Is(err, processor.ErrDenied) {
+			c.cfg.Refused(m.String())
+		}
+	}()
 	creds, err := c.cfg.Credentials(ctx, m.String())
 	if errors.Is(err, processor.ErrDenied) {
 		return nil, err

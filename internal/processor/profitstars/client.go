@@ -29,6 +29,8 @@ type Config struct {
 	// Credentials is asked on every request, since secrets rotate and a
 	// merchant may have its own. A lookup may pass it a bare entity.
 	Credentials func(ctx context.Context, merchant string) (Credentials, error)
+	// Refused, if set, hears of each merchant whose call is denied.
+	Refused func(merchant string)
 	// Transport defaults to [http.DefaultTransport].
 	Transport http.RoundTripper
 	// Now defaults to [time.Now].
