@@ -17,6 +17,9 @@ type operatingCommands struct {
 	Pause     pauseCommand     `cmd:"" help:"Make a worker's or a merchant's work wait. Nothing is lost."`
 	Resume    resumeCommand    `cmd:"" help:"End a pause, or try a held merchant now."`
 	Reconcile reconcileCommand `cmd:"" help:"Have the processor's reports read now, and wait for it."`
+	Merchant  merchantCommands `cmd:"" help:"Set merchants up, list them and test their credentials."`
+	Deposits  depositsCommand  `cmd:"" help:"Tie a merchant's bank deposits to its payments."`
+	Returns   returnsCommand   `cmd:"" help:"Show returns by code, and each merchant's rates against Nacha's limits."`
 	Console   consoleCommand   `cmd:"" help:"Serve the console on loopback until interrupted."`
 }
 
