@@ -35,3 +35,12 @@ live:
     # monolith_security_group_id: sg-0123456789abcdef0
   # alarms:
   #   emails: [on-call@billing.example]
+
+# A stage whose name starts with shadow only records: see docs/adopting.md.
+# shadow:
+#   processor:
+#     name: profitstars
+#     url: https://ws.eps.profitstars.com/PV/
+#     store_id: "1001"
+#   webhooks:
+#     sources: [profitstars]

@@ -51,8 +51,22 @@ var (
 		settings: []group{processorSettings, monolithSettings, webhookSettings},
 	}
 
-	parts = []part{webhook, sweeper, reconciler, submission, settlement, simulator}
+	parts = []part{webhook, sweeper, reconciler, submission, settlement, simulator, submission.shadow(), settlement.shadow()}
 )
+
+// shadow is the binary that takes a worker's place on a shadow stage.
+func (p part) shadow() part {
+	p.name = "shadow-" + p.name
+	return p
+}
+
+// worker picks the binary that suits the stage.
+func (r *Relay) worker(p part) part {
+	if r.stage.Shadow() {
+		return p.shadow()
+	}
+	return p
+}
 
 // A grant is one statement of a role.
 type grant func(*Relay) awsiam.PolicyStatement

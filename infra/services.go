@@ -35,7 +35,7 @@ func (r *Relay) addServices() {
 
 // addSubmission sets no count, so that a deploy keeps what scaling has chosen.
 func (r *Relay) addSubmission(cluster awsecs.ICluster) {
-	service := r.service(submission, &awsecs.FargateServiceProps{
+	service := r.service(r.worker(submission), &awsecs.FargateServiceProps{
 		Cluster: cluster, SecurityGroups: &[]awsec2.ISecurityGroup{r.outbound},
 		MinHealthyPercent: new(100.0), MaxHealthyPercent: new(200.0),
 	})
@@ -63,7 +63,7 @@ func (r *Relay) addSettlement(cluster awsecs.ICluster) {
 	if tasks == 1 {
 		kept = 0
 	}
-	r.service(settlement, &awsecs.FargateServiceProps{
+	r.service(r.worker(settlement), &awsecs.FargateServiceProps{
 		Cluster: cluster, SecurityGroups: new(append(r.monolithGroup(), r.outbound)),
 		DesiredCount: new(float64(tasks)), MinHealthyPercent: &kept, MaxHealthyPercent: new(100.0),
 		AvailabilityZoneRebalancing: awsecs.AvailabilityZoneRebalancing_DISABLED, // it starts a task first

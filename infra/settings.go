@@ -68,6 +68,9 @@ func (r *Relay) processor() []setting {
 }
 
 func (r *Relay) monolith() []setting {
+	if r.stage.Shadow() {
+		return nil
+	}
 	url := r.stage.Monolith.URL
 	if url == stages.Simulator {
 		url = r.simulatorURL()

@@ -63,7 +63,7 @@ func synth(t *testing.T, name, build, proofs string) *template {
 	testenv.Program(t, "node")
 	t.Setenv("JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION", "1")
 	dir := t.TempDir()
-	for _, part := range append(parts[:5:5], "simulator") {
+	for _, part := range append(parts[:5:5], "simulator", "shadow-submission", "shadow-settlement") {
 		require.NoError(t, os.Mkdir(filepath.Join(dir, part), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, part, "Dockerfile"), []byte("# "+part+build), 0o644))
 	}

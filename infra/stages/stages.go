@@ -34,7 +34,7 @@ type Stage struct {
 	// proved on the stage that it names.
 	ProvedOn  string    `json:"proved_on,omitempty"`
 	Processor Processor `json:"processor"`
-	Monolith  Monolith  `json:"monolith"`
+	Monolith  Monolith  `json:"monolith,omitzero"`
 	Webhooks  Webhooks  `json:"webhooks"`
 	Workers   Workers   `json:"workers"`
 	Network   Network   `json:"network"`
@@ -86,6 +86,10 @@ type Alarms struct {
 // Live reports whether the stage moves real money.
 func (s Stage) Live() bool { return s.ProvedOn != "" }
 
+// Shadow reports whether the stage only records. Its name decides, so that no
+// edit can turn its queues, full of another path's commands, into live ones.
+func (s Stage) Shadow() bool { return strings.HasPrefix(s.Name, "shadow") }
+
 // Simulated reports whether the stage runs the simulator as its processor.
 func (s Stage) Simulated() bool { return s.Processor.Name == Simulator }
 
@@ -131,7 +135,9 @@ func (s Stage) Checked() (Stage, error) {
 	if s.Network.VPCID == "" {
 		s.Network.NATGateways = cmp.Or(s.Network.NATGateways, 1)
 	}
-	s.Monolith.MaxConcurrency = cmp.Or(s.Monolith.MaxConcurrency, 4)
+	if s.Monolith.URL != "" {
+		s.Monolith.MaxConcurrency = cmp.Or(s.Monolith.MaxConcurrency, 4)
+	}
 	s.Workers.Settlement = cmp.Or(s.Workers.Settlement, 1)
 	s.Workers.SubmissionMin = cmp.Or(s.Workers.SubmissionMin, 1)
 	s.Workers.SubmissionMax = cmp.Or(s.Workers.SubmissionMax, max(4, s.Workers.SubmissionMin))

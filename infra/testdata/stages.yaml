@@ -20,3 +20,7 @@ stripe:
   monolith: {url: "https://staging.billing.example"}
   webhooks: {sources: [stripe]}
   network: {nat_gateways: 2}
+
+shadow:
+  processor: {name: profitstars, url: "https://vendor.example/PV/", store_id: "1001"}
+  webhooks: {sources: [profitstars]}
