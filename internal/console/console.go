@@ -22,7 +22,7 @@ type Console struct {
 
 // sections are the navigation's tabs.
 var sections = []struct{ Name, Path string }{
-	{"Overview", "/"}, {"Triage", "/triage"}, {"Merchants", "/merchants"},
+	{"Overview", "/"}, {"Triage", "/triage"}, {"Merchants", "/merchants"}, {"Returns", "/returns"},
 }
 
 // New makes a console with a token of its own. Serve it on loopback only.
@@ -37,6 +37,7 @@ func New(o *ops.Operator) *Console {
 	mux.Handle("GET /triage/{cause}", c.page(c.group))
 	mux.Handle("GET /triage/{cause}/{verb}", c.page(c.confirm))
 	mux.Handle("GET /merchants", c.page(c.merchants))
+	mux.Handle("GET /returns", c.page(c.returns))
 	mux.Handle("GET /", c.page(missing))
 	mux.Handle("POST /triage/{cause}/{verb}", c.action(c.mendGroup))
 	mux.Handle("POST /payment/{verb}", c.action(c.mendItem))

@@ -19,6 +19,7 @@ var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"plain": ops.Plain, "several": ops.Several, "dollars": money.Dollars, "payment": paymentPath,
+	"number":   func(n int) ops.Count { return ops.Count{N: n} },
 	"since":    func(now, t time.Time) string { return ops.Span(now.Sub(t)) },
 	"sentence": func(s string) string { return ops.Plain(capital(s)) },
 }).ParseFS(files, "templates/*.html"))
