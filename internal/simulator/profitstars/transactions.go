@@ -82,7 +82,9 @@ func submit(operation string) func(*Simulator, *call) action {
 		return func(e *entity) (any, error) {
 			t.merchant = e.merchant(location)
 			p := s.payment(t.number)
-			p.submitCalls++
+			if !t.merchant.missing() { // else it is turned away at the door, like a bad key
+				p.submitCalls++
+			}
 			return s.write(c, t.merchant, t.number, p.submitCalls, func() (any, error) {
 				var vaulted bool
 				switch t.holder, vaulted = s.holderOf(e, account); {
