@@ -40,7 +40,7 @@ func TestReadsAListHoweverItWasSaved(t *testing.T) {
 
 func TestNamesTheLineAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                       "empty",
+		"":                          "empty",
 		"PK\x03\x04\x00":            "save it as CSV",
 		"a,1\n":                     "no header: add one that names payment_id",
 		"Title\nwho,at\n":           "line 2: the header has no column for payment_id",

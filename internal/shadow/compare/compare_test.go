@@ -11,7 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/achrelay/achrelay/internal/sandbox/rig"
 	"github.com/achrelay/achrelay/internal/shadow/compare"
 	"github.com/achrelay/achrelay/internal/store"
 )
@@ -116,6 +118,27 @@ func BenchmarkReportOn100000Payments(b *testing.B) {
 	for b.Loop() {
 		requirePlanted(b, planted, judge(b, export, record))
 	}
+}
+
+// It times the stand-in more than the reading, and shows that all of it comes back.
+func BenchmarkReadTheRecordOf100000Payments(b *testing.B) {
+	export, record, planted := month(100_000)
+	r := rig.New(b)
+	r.Clock.Jump(time.Until(start.Add(30 * day)))
+	var writes errgroup.Group
+	writes.SetLimit(16)
+	for _, a := range record {
+		writes.Go(func() error { return r.Store.Record(b.Context(), a) })
+	}
+	require.NoError(b, writes.Wait())
+	var read []store.Act
+	for b.Loop() {
+		var err error
+		read, err = r.Store.Recorded(b.Context(), start, start.Add(30*day))
+		require.NoError(b, err)
+	}
+	require.Equal(b, len(record), len(read))
+	requirePlanted(b, planted, judge(b, export, read))
 }
 
 // story reads acts such as "debit returned:2 void?", where ? marks a receipt.
