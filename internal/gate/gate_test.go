@@ -37,13 +37,13 @@ func (f fixture) try(kind func(context.Context, string, func() error) error, err
 }
 
 func (f fixture) merchant() *store.Merchant {
-	m, err := f.Gate.Store.Merchant(f.t.Context(), rig.Merchant)
+	m, err := f.Store.Merchant(f.t.Context(), rig.Merchant)
 	require.NoError(f.t, err)
 	return m
 }
 
 func (f fixture) assertTold(times int) {
-	f.Gate.Host.Metrics.Flush()
+	f.Host.Metrics.Flush()
 	assert.Equal(f.t, []float64{float64(times)}, f.Metric(resources.NewlyHeld))
 	assert.Equal(f.t, times, strings.Count(f.Logs(), `"holding a merchant","merchant":"700/701"`))
 }
