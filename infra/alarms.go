@@ -42,6 +42,9 @@ var alarms = []alarm{
 	{"submission-stopped", peak(resources.SubmissionStopped), 1, 5, time.Minute, bad, "Submission waits for the processor or AWS, or has no task."},
 	{"settlement-stopped", peak(resources.SettlementStopped), 1, 5, time.Minute, bad, "Settlement waits for the monolith or AWS, or has no task."},
 	{"merchant-held", peak(resources.HeldMerchants), 1, 1, 5 * time.Minute, unchanged, "The processor denies a merchant's calls."},
+	// merchant-held stays in alarm while one is held, and so cannot tell of a second.
+	{"merchant-newly-held", total(resources.NewlyHeld), 1, 1, time.Minute, fine, "The processor has begun to deny a merchant's calls."},
+	{"return-rate", peak(resources.ReturnRateWarnings), 1, 1, 15 * time.Minute, unchanged, "A merchant's returns are near or past one of Nacha's limits."},
 	{"processor-failing", total(resources.ProcessorFailures), 1, 3, 20 * time.Minute, fine, "Calls to the processor have kept failing for an hour."},
 	{"monolith-failing", total(resources.MonolithFailures), 1, 3, 5 * time.Minute, fine, "Calls to the monolith have kept failing for 15 minutes."},
 	{"signature-failures", total(resources.SignatureFailures), 5, 1, 15 * time.Minute, fine, "Webhooks are refused for their signatures."},

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/achrelay/achrelay/internal/inbox"
 	"github.com/achrelay/achrelay/internal/queue"
 	"github.com/achrelay/achrelay/internal/resources"
 	"github.com/achrelay/achrelay/internal/sandbox"
@@ -33,10 +34,7 @@ const patience = 2 * time.Minute
 // that a healthy one does not take.
 func TestTheStackFitsWhatTheCodeDoes(t *testing.T) {
 	tp := stage(t, "test")
-	w := &watcher{roles: map[string]map[permission]any{}, used: map[string]bool{}, refused: map[string]bool{}, emitted: map[string]bool{}}
-	for _, part := range parts {
-		w.roles[part] = tp.role(t, part)
-	}
+	w := newWatcher(t, tp)
 	_, err := drill.Run(t.Context(), drill.Options{
 		Scenario: drill.Mixed, Seed: 5, Payments: 120, Wire: w.wire,
 		Adjust: func(o *sandbox.Options) { o.Metrics = w },
@@ -68,6 +66,34 @@ func TestTheStackFitsWhatTheCodeDoes(t *testing.T) {
 			w.assertExists(t, tp, dig(line, 0), dig(line, 1), dig(line, 2), dig(line, 3))
 		}
 	})
+}
+
+func TestTheRolesAllowWhatTheCodeDoesOnStripe(t *testing.T) {
+	w := newWatcher(t, stage(t, "stripe"))
+	_, err := drill.Run(t.Context(), drill.Options{
+		Scenario: drill.Mixed, ProcessorName: "stripe", Seed: 5, Payments: 120, Wire: w.wire,
+		Rested: func(s *sandbox.Sandbox) {
+			in, err := inbox.New(s.Host, s.Store)
+			require.NoError(t, err)
+			_, err = in.Accept(t.Context(), in.Hint("stripe", "pi_notours", nil, store.Hint{Merchant: "self", Ref: "pi_notours"}))
+			require.NoError(t, err)
+			require.NoError(t, s.Rest(t.Context()))
+		},
+	})
+	require.NoError(t, err)
+	assert.Empty(t, w.refused)
+	assert.NotContains(t, strings.Join(w.unused(), " "), "index/ref")
+}
+
+func newWatcher(t *testing.T, tp *template) *watcher {
+	w := &watcher{roles: map[string]map[permission]any{}, used: map[string]bool{}, refused: map[string]bool{}, emitted: map[string]bool{}}
+	for _, part := range parts {
+		w.roles[part] = map[permission]any{}
+		for p, condition := range tp.role(t, part) { // needs names the test stage
+			w.roles[part][permission(strings.Replace(string(p), "achrelay-stripe", "achrelay-test", 1))] = condition
+		}
+	}
+	return w
 }
 
 // watcher judges each call to AWS by the caller's role, and reads metric lines.
@@ -207,6 +233,12 @@ func provoke(t *testing.T, s *sandbox.Sandbox, w *watcher) {
 	}
 	leaveAGap(ctx, t, s)
 	require.Eventually(t, func() bool { return w.hasEmitted(resources.ReportGaps) }, patience, 50*time.Millisecond)
+
+	// A merchant whose credentials are refused.
+	s.Processor.RefuseCredentials(990, true)
+	_, err = s.Store.RequestReport(ctx, "990/991")
+	require.NoError(t, err)
+	require.Eventually(t, func() bool { return w.hasEmitted(resources.NewlyHeld) }, patience, 50*time.Millisecond)
 }
 
 // leaveAGap moves a cursor back beyond the processor's reports.

@@ -5,6 +5,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/constructs-go/constructs/v10"
 
+	"github.com/achrelay/achrelay/infra/stages"
 	"github.com/achrelay/achrelay/internal/resources"
 )
 
@@ -33,17 +34,17 @@ var (
 	reconciler = part{
 		name:     "reconciler",
 		settings: []group{processorSettings},
-		grants:   []grant{readWrite, readStories, query(resources.DueIndex), query(resources.MerchantIndex), send(resources.Events)},
+		grants:   []grant{readWrite, readStories, query(resources.DueIndex), query(resources.MerchantIndex), send(resources.Events), merchantSecrets},
 	}
 	submission = part{
 		name: "submission", container: true,
 		settings: []group{processorSettings},
-		grants:   []grant{readWrite, consume(resources.Commands), send(resources.Events)},
+		grants:   []grant{readWrite, consume(resources.Commands), send(resources.Events), merchantSecrets},
 	}
 	settlement = part{
 		name: "settlement", container: true,
 		settings: []group{processorSettings, monolithSettings},
-		grants:   []grant{readWrite, readStories, consume(resources.Events), send(resources.Events)},
+		grants:   []grant{readWrite, readStories, consume(resources.Events), send(resources.Events), merchantSecrets, findByRef},
 	}
 	// The simulator plays the other parties, so it shares their secrets.
 	simulator = part{
@@ -68,7 +69,7 @@ func (r *Relay) worker(p part) part {
 	return p
 }
 
-// A grant is one statement of a role.
+// A grant is one statement of a role, or nil where the stage has no use for it.
 type grant func(*Relay) awsiam.PolicyStatement
 
 var (
@@ -84,6 +85,22 @@ func query(index resources.Index) grant {
 	return func(r *Relay) awsiam.PolicyStatement {
 		return allow(new(*r.table.TableArn()+"/index/"+index.Name), "dynamodb", "Query")
 	}
+}
+
+// findByRef serves Stripe's disputes, which name no payment.
+func findByRef(r *Relay) awsiam.PolicyStatement {
+	if r.stage.Processor.Name != stages.Stripe {
+		return nil
+	}
+	return query(resources.RefIndex)(r)
+}
+
+// merchantSecrets are ProfitStars merchants' own credentials.
+func merchantSecrets(r *Relay) awsiam.PolicyStatement {
+	if r.stage.Processor.Name == stages.Stripe {
+		return nil
+	}
+	return allow(r.secretARN(resources.MerchantSecrets(r.stage.Name)+"*"), "secretsmanager", "GetSecretValue")
 }
 
 func send(q resources.Queue) grant {
@@ -133,12 +150,15 @@ func allow(arn *string, service string, actions ...string) awsiam.PolicyStatemen
 	return s
 }
 
-// readSecrets takes a secret's name, or a pattern. Its ARN adds six characters.
-func (r *Relay) readSecrets(name string) awsiam.PolicyStatement {
-	arn := r.stack.FormatArn(&awscdk.ArnComponents{
-		Service: new("secretsmanager"), Resource: new("secret"), ResourceName: new(name + "-??????"), ArnFormat: awscdk.ArnFormat_COLON_RESOURCE_NAME,
+// readSecret takes a secret's name. Its ARN adds six characters.
+func (r *Relay) readSecret(name string) awsiam.PolicyStatement {
+	return allow(r.secretARN(name+"-??????"), "secretsmanager", "DescribeSecret", "GetSecretValue")
+}
+
+func (r *Relay) secretARN(pattern string) *string {
+	return r.stack.FormatArn(&awscdk.ArnComponents{
+		Service: new("secretsmanager"), Resource: new("secret"), ResourceName: &pattern, ArnFormat: awscdk.ArnFormat_COLON_RESOURCE_NAME,
 	})
-	return allow(arn, "secretsmanager", "DescribeSecret", "GetSecretValue")
 }
 
 // role gives a part its grants and the secrets in its settings.
@@ -148,12 +168,16 @@ func (r *Relay) role(scope constructs.Construct, p part, service string) awsiam.
 		Description: r.name(p.name),
 	})
 	for _, grant := range p.grants {
-		role.AddToPolicy(grant(r))
+		if statement := grant(r); statement != nil {
+			role.AddToPolicy(statement)
+		}
 	}
 	for _, s := range r.settingsOf(p.settings...) {
 		if s.secret != "" {
-			role.AddToPolicy(r.readSecrets(s.secret))
+			role.AddToPolicy(r.readSecret(s.secret))
 		}
 	}
+	excuse(role, "IAM5", "Merchants' own secrets are made after the stack, so only their prefix can be named.",
+		map[string]string{"regex": `/^Resource::.*:secret:achrelay\/[a-z0-9]+\/merchants\/\*$/`})
 	return role
 }

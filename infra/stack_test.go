@@ -80,6 +80,9 @@ func TestEachPartReadsItsOwnSecretsAndIsGivenOnlyTheirARNs(t *testing.T) {
 				assert.Equal(t, stored, tp.env(t, part)["ACHRELAY_"+strings.ToUpper(secret)])
 				want = append(want, "secretsmanager:DescribeSecret "+stored+"-??????", "secretsmanager:GetSecretValue "+stored+"-??????")
 			}
+			if name == "live" && slices.Contains(own, secrets[1]) {
+				want = append(want, "secretsmanager:GetSecretValue achrelay/live/merchants/*")
+			}
 			for p := range tp.role(t, part) {
 				if strings.HasPrefix(string(p), "secretsmanager:") {
 					got = append(got, regexp.MustCompile(`arn:.*:secret:`).ReplaceAllString(string(p), ""))

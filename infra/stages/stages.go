@@ -16,6 +16,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/achrelay/achrelay/internal/resources"
 )
 
 // The processors. Simulator may also stand in place of the monolith's URL.
@@ -86,9 +88,8 @@ type Alarms struct {
 // Live reports whether the stage moves real money.
 func (s Stage) Live() bool { return s.ProvedOn != "" }
 
-// Shadow reports whether the stage only records. Its name decides, so that no
-// edit can turn its queues, full of another path's commands, into live ones.
-func (s Stage) Shadow() bool { return strings.HasPrefix(s.Name, "shadow") }
+// Shadow reports whether the stage only records.
+func (s Stage) Shadow() bool { return resources.IsShadow(s.Name) }
 
 // Simulated reports whether the stage runs the simulator as its processor.
 func (s Stage) Simulated() bool { return s.Processor.Name == Simulator }
@@ -136,7 +137,7 @@ func (s Stage) Checked() (Stage, error) {
 		s.Network.NATGateways = cmp.Or(s.Network.NATGateways, 1)
 	}
 	if s.Monolith.URL != "" {
-		s.Monolith.MaxConcurrency = cmp.Or(s.Monolith.MaxConcurrency, 4)
+		s.Monolith.MaxConcurrency = cmp.Or(s.Monolith.MaxConcurrency, 8)
 	}
 	s.Workers.Settlement = cmp.Or(s.Workers.Settlement, 1)
 	s.Workers.SubmissionMin = cmp.Or(s.Workers.SubmissionMin, 1)

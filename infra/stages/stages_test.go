@@ -50,7 +50,7 @@ func TestAWrongFileNamesItsField(t *testing.T) {
 		{monolith, `{url: "https://b.example", max_concurrency: many}`, "live.monolith.max_concurrency: got string, want integer"},
 		{"[profitstars]", "[]", "live.webhooks.sources:"},
 		{"[profitstars, standard]", "[standard]", "test.webhooks.sources: must hold profitstars"},
-		{"live:", "live:\n  workers: {settlement: 5}", "live.monolith.max_concurrency: must be at least"},
+		{"live:", "live:\n  workers: {settlement: 9}", "live.monolith.max_concurrency: must be at least"},
 		{"live:", "live:\n  workers: {submission_min: 3, submission_max: 2}", "live.workers.submission_max:"},
 		{"live:", "live:\n  proved_on: staging", "live.proved_on: must name a stage"},
 		{"live:", "live:\n  proved_on: live", "live.proved_on: must name another"},

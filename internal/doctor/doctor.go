@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/achrelay/achrelay/infra/release"
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/redact"
+	"github.com/achrelay/achrelay/internal/resources"
 	"github.com/achrelay/achrelay/internal/store"
 )
 
@@ -52,7 +54,9 @@ func Run(ctx context.Context, h *host.Host, opts Options) (release.Proof, error)
 		defer p.tidy(ctx)
 	}
 	for _, c := range slices.Concat(d.resourceChecks(), d.secretChecks(), d.partyChecks()) {
-		d.examine(ctx, c)
+		if !resources.IsShadow(h.Stage) || !strings.HasPrefix(c.name, "monolith") { // a shadow has none
+			d.examine(ctx, c)
+		}
 	}
 	if opts.Prove {
 		for _, step := range p.steps() {

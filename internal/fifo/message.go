@@ -52,7 +52,7 @@ func (c *Consumer) step(ctx context.Context, m *message) error {
 		if err := c.load(ctx, m); err != nil {
 			return err
 		}
-		if m.item == nil || m.item.State != store.Pending {
+		if m.item == nil || m.item.State != store.Pending || m.item.Queue != c.cfg.Queue {
 			return nil
 		}
 		if answer := c.handle(ctx, m.item); !c.apply(m.item, answer) {

@@ -66,3 +66,11 @@ var (
 
 // Indexes lists all four.
 func Indexes() []Index { return []Index{DueIndex, ParkedIndex, MerchantIndex, RefIndex} }
+
+// IsShadow reports whether a stage only records. Its name decides, so that no
+// edit can turn its queues, full of another path's commands, into live ones.
+func IsShadow(stage string) bool { return strings.HasPrefix(stage, "shadow") }
+
+// MerchantSecrets starts the name of every secret that a stage's roles may read
+// for a merchant.
+func MerchantSecrets(stage string) string { return "achrelay/" + stage + "/merchants/" }

@@ -14,6 +14,7 @@ import (
 	"github.com/achrelay/achrelay/internal/host"
 	"github.com/achrelay/achrelay/internal/processor/profitstars"
 	"github.com/achrelay/achrelay/internal/processor/stripe"
+	"github.com/achrelay/achrelay/internal/resources"
 )
 
 // Entry sets a merchant up. A field left at zero keeps what the merchant has.
@@ -43,7 +44,7 @@ func RulesOf(h *host.Host) Rules {
 
 // SecretPrefix starts the name of every secret that the stage's roles may read
 // for a merchant.
-func (r Rules) SecretPrefix() string { return "achrelay/" + r.Stage + "/merchants/" }
+func (r Rules) SecretPrefix() string { return resources.MerchantSecrets(r.Stage) }
 
 // LookBack is the earliest time that the processor's reports reach.
 func (r Rules) LookBack() time.Time {

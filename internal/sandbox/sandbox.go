@@ -89,6 +89,7 @@ func Start(ctx context.Context, opts Options) (*Sandbox, error) {
 	steps := []func(context.Context) error{s.startAWS, s.startWebhook, s.startProcessor}
 	if opts.Shadow {
 		delete(s.Env, MonolithSecret)
+		s.Env["ACHRELAY_STAGE"] = "shadow"
 	} else {
 		steps = append(steps, s.startMonolith)
 	}

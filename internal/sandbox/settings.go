@@ -47,7 +47,7 @@ func defaults() map[string]string {
 		"ACHRELAY_REPORT_TIMEOUT":           "10s",
 		"ACHRELAY_PROCESSOR_TIMEOUT":        "10s",
 		"ACHRELAY_PROCESSOR_MAX_RATE":       "5000",
-		"ACHRELAY_MONOLITH_MAX_CONCURRENCY": "4",
+		"ACHRELAY_MONOLITH_MAX_CONCURRENCY": "8",
 
 		storeID:        "1001",
 		storeKey:       rand.Text(),

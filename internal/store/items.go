@@ -30,8 +30,17 @@ func (r row) item() (*Item, error) {
 		Key: r.key(), revision: r.text("revision"), Due: r.time(resources.DueIndex.SortKey),
 		Swept: r["swept"] != nil, Copies: r.number("copies"), LastCopy: r.time("last_copy"),
 	}
-	return it, r.decode(it)
+	err := r.decode(it)
+	if r[commandSeal] == nil {
+		it.Queue, it.Command, it.Journal = resources.Events, nil, Journal{}
+	}
+	return it, err
 }
+
+// commandSeal is an attribute that makes a row the submission worker's. IAM
+// sees the names of attributes, and the public Lambda may not write this one,
+// so nothing that it puts in the table can move money.
+const commandSeal = "sealed"
 
 // stateAttributes come and go with an item's state.
 var stateAttributes = []string{
@@ -42,6 +51,9 @@ var stateAttributes = []string{
 func (s *Store) encodeItem(it *Item) (row, error) {
 	r, err := encode(it)
 	r.indexEvent(it)
+	if it.Queue == resources.Commands {
+		r[commandSeal] = number(1)
+	}
 	switch it.State {
 	case Pending:
 		r.index(resources.DueIndex, duePartition(it.Queue, dueShard(it.Payment)), stamp(it.Due))

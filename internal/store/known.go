@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/achrelay/achrelay/internal/money"
 	"github.com/achrelay/achrelay/internal/processor"
 	"github.com/achrelay/achrelay/monolithapi"
 )
@@ -66,6 +67,18 @@ func (k Known) Query() processor.Query {
 		}
 	}
 	return q
+}
+
+// Disputes says how a payment at the processor differs from the journal's, or
+// "" if it does not. Nothing may be told of one that does: it is another's.
+func (it *Item) Disputes(merchant string, cents int64) string {
+	if it == nil || it.Command == nil {
+		return ""
+	}
+	if c := it.Command; cmp.Or(merchant, c.Merchant) == c.Merchant && cmp.Or(cents, c.AmountCents) == c.AmountCents {
+		return ""
+	}
+	return "the processor holds another payment under this UUID: " + money.Dollars(cents) + " for merchant " + merchant
 }
 
 // Query names the payment of a debit's or credit's item.

@@ -285,6 +285,7 @@ func TestFormat1OpensAndALaterOneIsRefused(t *testing.T) {
 			"journal":{"calls":1,"send_by":"2027-01-02T10:00:30Z","blocked":true,"outcome":[{"event_id":"","type":"submitted"}]},
 			"strikes":{"in_doubt":{"count":1,"for":5,"last":"2027-01-02T10:00:30Z"}},
 			"history":[{"at":"2027-01-02T10:00:00Z","what":"call 1 claimed"}]}`)
+		row["sealed"] = &types.AttributeValueMemberN{Value: "1"}
 		get := func(format string) (*store.Item, error) {
 			row["format"] = &types.AttributeValueMemberN{Value: format}
 			_, err := tb.db.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: aws.String(tb.name), Item: row})

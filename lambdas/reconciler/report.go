@@ -60,17 +60,13 @@ func (r *Reconciler) learn(ctx context.Context, merchant string, report processo
 	if err != nil {
 		return err
 	}
-	var finalKeys []store.Key
-	for _, e := range news {
-		finalKeys = append(finalKeys, store.FactKey(e.PaymentID, monolithapi.Rejected), store.FactKey(e.PaymentID, monolithapi.Voided))
-	}
-	finals, err := r.store.GetMany(ctx, finalKeys...)
+	doubted, err := r.contradicted(ctx, news)
 	if err != nil {
 		return err
 	}
 	var facts []monolithapi.Event
-	for i, e := range news {
-		if finals[finalKeys[2*i]] != nil || finals[finalKeys[2*i+1]] != nil {
+	for _, e := range news {
+		if doubted[e.PaymentID] {
 			report.Unclear = append(report.Unclear, processor.Mention{PaymentID: e.PaymentID, Row: e.ID()})
 			continue
 		}
@@ -92,8 +88,28 @@ func (r *Reconciler) learn(ctx context.Context, merchant string, report processo
 	return r.inbox.AcceptNew(ctx, hints)
 }
 
+// contradicted finds the payments that were told as rejected or voided, or
+// whose journal has another amount or merchant than the report.
+func (r *Reconciler) contradicted(ctx context.Context, facts []monolithapi.Event) (map[string]bool, error) {
+	var keys []store.Key
+	for _, e := range facts {
+		keys = append(keys, store.FactKey(e.PaymentID, monolithapi.Rejected), store.FactKey(e.PaymentID, monolithapi.Voided),
+			store.CommandKey(e.PaymentID, monolithapi.Debit))
+	}
+	known, err := r.store.GetMany(ctx, keys...)
+	payments := map[string]bool{}
+	for i, e := range facts {
+		rejected, voided, journal := known[keys[3*i]], known[keys[3*i+1]], known[keys[3*i+2]]
+		if rejected != nil || voided != nil || journal.Disputes(e.Merchant, e.AmountCents) != "" {
+			payments[e.PaymentID] = true
+		}
+	}
+	return payments, err
+}
+
 // unknown drops the facts that are stored, which with overlapping windows is
-// most of them. Returns and recoveries stay: they have no number yet.
+// most of them. Returns and recoveries stay, since they have no number yet. So
+// does a settlement that a webhook told, since no one has checked it.
 func (r *Reconciler) unknown(ctx context.Context, facts []monolithapi.Event) ([]monolithapi.Event, error) {
 	keys := make([]store.Key, len(facts))
 	for i, e := range facts {
@@ -106,7 +122,8 @@ func (r *Reconciler) unknown(ctx context.Context, facts []monolithapi.Event) ([]
 	var news []monolithapi.Event
 	for i, e := range facts {
 		switch it := known[keys[i]]; {
-		case it == nil || e.Type.Sequenced() || inbox.Conflicts(it.Event, &e):
+		case it == nil || e.Type.Sequenced() || inbox.Conflicts(it.Event, &e),
+			e.Type == monolithapi.Settled && it.Source == e.Processor:
 			news = append(news, e)
 		case it.Event.ProcessorRef == "" && e.ProcessorRef != "":
 			if err := r.addRef(ctx, it.Key, e.ProcessorRef); err != nil {

@@ -51,6 +51,12 @@ func (w *Worker) investigate(ctx context.Context, it *store.Item) error {
 		return fifo.Park{Cause: store.LiveAfterFinal, Detail: fmt.Sprintf(
 			"the monolith was told %s, but the processor shows the payment %s", final.Event.Type, p.Status)}
 	}
+	if dispute := known.Journal.Disputes(p.Merchant, p.AmountCents); dispute != "" {
+		if !p.Live() {
+			return nil // someone else's payment, and it moved no money
+		}
+		return fifo.Park{Cause: store.Conflict, Detail: dispute}
+	}
 	// The sender of a declined payment had its answer, and this may be the twin
 	// of one that lives. Only a payment that was waiting can newly be declined.
 	waiting := known.Has(monolithapi.Held, monolithapi.Submitted) && !known.Has(monolithapi.Returned)

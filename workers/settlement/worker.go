@@ -24,8 +24,9 @@ import (
 // Settings are the worker's own.
 type Settings struct {
 	MonolithURL host.URL `env:"ACHRELAY_MONOLITH_URL,notEmpty"`
-	// MaxConcurrency's default leaves half of a small web tier to its pages.
-	MaxConcurrency int `env:"ACHRELAY_MONOLITH_MAX_CONCURRENCY" envDefault:"4"`
+	// MaxConcurrency's default suits a small web tier. The limiter stays below
+	// it while the monolith's threads are busy.
+	MaxConcurrency int `env:"ACHRELAY_MONOLITH_MAX_CONCURRENCY" envDefault:"8"`
 }
 
 // Receiver takes events as a [monolithapi.Client] does.

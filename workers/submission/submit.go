@@ -3,12 +3,10 @@ package submission
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/achrelay/achrelay/internal/fifo"
 	"github.com/achrelay/achrelay/internal/gate"
-	"github.com/achrelay/achrelay/internal/money"
 	"github.com/achrelay/achrelay/internal/processor"
 	"github.com/achrelay/achrelay/internal/store"
 	"github.com/achrelay/achrelay/monolithapi"
@@ -95,10 +93,12 @@ func (w *Worker) resolveDoubt(ctx context.Context, it *store.Item) (outcome, err
 // taken gives the outcome of a payment that the processor holds under the
 // command's UUID, provided that it is the payment that was asked for.
 func taken(it *store.Item, p processor.Payment) (outcome, error) {
-	c := it.Command
-	if p.Live() && (p.AmountCents != c.AmountCents || p.Merchant != c.Merchant || p.Credit != (c.Action == monolithapi.Credit)) {
-		return nil, fifo.Park{Cause: store.Conflict, Detail: fmt.Sprintf(
-			"the processor holds another payment under this UUID: %s for merchant %s", money.Dollars(p.AmountCents), p.Merchant)}
+	dispute := it.Disputes(p.Merchant, p.AmountCents)
+	if p.Credit != (it.Command.Action == monolithapi.Credit) {
+		dispute = "the processor holds a payment in the other direction under this UUID"
+	}
+	if p.Live() && dispute != "" {
+		return nil, fifo.Park{Cause: store.Conflict, Detail: dispute}
 	}
 	it.Journal.SendBy = time.Time{}
 	return p.Facts(), nil

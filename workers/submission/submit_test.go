@@ -124,15 +124,17 @@ func TestARepeatAtAnyAgeMakesNoCall(t *testing.T) {
 func TestAPaymentThatTheProcessorAlreadyHas(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, func(o *sandbox.Options) { o.Switches.DeclinedTwin = true })
-	r.Run(sandbox.Submission, sandbox.Settlement)
+	r.Run(sandbox.Submission)
 	same, other := rig.NewDebit("acct-slow"), rig.NewDebit("acct-slow")
 	submitElsewhere(t, r, same)
 	submitElsewhere(t, r, other)
 	other.AmountCents++
 	r.Command(same)
 	r.Command(other)
-	r.AwaitEvent(same.PaymentID, "submitted")
 	assert.Equal(t, journal(other.PaymentID), r.AwaitParked(store.Conflict).Key)
+	r.Run(sandbox.Settlement, sandbox.Sweeper, sandbox.Reconciler) // no hint or report may tell of it either
+	r.AwaitEvent(same.PaymentID, "submitted")
+	r.AwaitRest()
 	assert.Equal(t, 1, r.Processor.Books()[same.PaymentID].Live)
 	assert.Empty(t, r.Endpoint.Facts(other.PaymentID))
 }
