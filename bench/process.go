@@ -12,13 +12,15 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/achrelay/achrelay/infra/release"
 )
 
 const peers = "bench/peers"
 
 // build compiles the binaries as the deploy does, and bundles the peers.
 func (b *bench) build(ctx context.Context) error {
-	if _, err := output(ctx, ".", "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags", "-s -w", "-tags", "lambda.norpc",
+	if _, err := output(ctx, ".", "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-ldflags", "-s -w", "-tags", release.BuildTags,
 		"-o", b.binaries, "./cmd/webhook", "./cmd/settlement", "./cmd/submission"); err != nil {
 		return err
 	}

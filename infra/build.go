@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/achrelay/achrelay/infra/release"
 )
 
 const (
@@ -45,7 +47,7 @@ func Compile(dir, arch string) (Build, error) {
 	hash.Write(dockerfile)
 	for _, p := range parts {
 		out := filepath.Join(dir, p.name, binary)
-		if _, err := goCommand(source, target, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-tags=lambda.norpc", "-o", out, "./cmd/"+p.name); err != nil {
+		if _, err := goCommand(source, target, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-tags="+release.BuildTags, "-o", out, "./cmd/"+p.name); err != nil {
 			return Build{}, err
 		}
 		compiled, err := os.ReadFile(out)

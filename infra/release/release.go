@@ -80,3 +80,7 @@ func Proved(dir, stage, build string) (bool, error) {
 	}
 	return p.Stage == stage && p.Build == build && p.Passed(), nil
 }
+
+// BuildTags leave out what no deployed binary uses. gRPC's debug pages come with
+// the trace exporter, and their templates would keep every method in the binary.
+const BuildTags = "lambda.norpc,grpcnotrace"

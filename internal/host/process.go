@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -33,6 +34,11 @@ func NewTransport() *http.Transport {
 // Must builds a component in this process, or exits saying which setting is
 // at fault.
 func Must[T any](construct func(context.Context, *Host) (T, error)) T {
+	// Every part waits on the network, and has less than a core. A second
+	// thread would spend a fifth more CPU time looking for work.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	component, err := build(ctx, construct)
 	cancel()

@@ -45,7 +45,8 @@ func New(h *host.Host, name resources.Queue) (*Queue, error) {
 	if !strings.HasSuffix(url, ".fifo") {
 		return nil, fmt.Errorf("%s must be the URL of a FIFO queue", name.Setting())
 	}
-	return &Queue{Name: name, URL: url, SQS: sqs.NewFromConfig(h.AWS)}, nil
+	client := sqs.NewFromConfig(h.AWS, sqs.WithEndpointResolverV2(host.ResolveOnce(sqs.NewDefaultEndpointResolverV2())))
+	return &Queue{Name: name, URL: url, SQS: client}, nil
 }
 
 // DeadLetterURL is where the queue's dead letters are.

@@ -43,7 +43,8 @@ type Store struct {
 
 // New makes no call.
 func New(h *host.Host) *Store {
-	return &Store{db: dynamodb.NewFromConfig(h.AWS), table: &h.Table, now: h.Now, grace: h.Grace()}
+	db := dynamodb.NewFromConfig(h.AWS, dynamodb.WithEndpointResolverV2(host.ResolveOnce(dynamodb.NewDefaultEndpointResolverV2())))
+	return &Store{db: db, table: &h.Table, now: h.Now, grace: h.Grace()}
 }
 
 // row is a table item as the SDK holds it.
