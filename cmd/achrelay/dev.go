@@ -63,7 +63,7 @@ func (c devCommand) Run(ctx context.Context, term terminal) error {
 		}
 	}
 	fmt.Fprintf(term.out, "achrelay is ready. Stop it with Ctrl-C.\n\n  Console    %s\n  Monolith   %s\n  Webhooks   %s/webhooks/<source>\n  Processor  %s\n  AWS        %s\n\n",
-		s.Env[consoleURL], cmp.Or(s.Env[sandbox.MonolithURL], "none"), s.Env[sandbox.WebhookURL], s.Env[sandbox.ProcessorURL], s.Env["AWS_ENDPOINT_URL"])
+		s.Env[consoleURL], cmp.Or(s.Env[sandbox.MonolithURL], "none"), s.Env[sandbox.WebhookURL], s.ProcessorAddress(), s.Env["AWS_ENDPOINT_URL"])
 	<-ctx.Done()
 	return nil
 }

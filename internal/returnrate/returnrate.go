@@ -2,6 +2,7 @@
 package returnrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,8 +40,17 @@ var Limits = []Limit{
 // Warning is four fifths of the limit.
 func (l Limit) Warning() Share { return l.Max * 4 / 5 }
 
+// Stripe's words each stand for several codes, nearly all under one limit. They
+// count as one of those, since a rate that errs high only warns early.
+var countsAs = map[string]string{
+	"DEBIT_NOT_AUTHORIZED":         "R10",
+	"BANK_ACCOUNT_INVALID_DETAILS": "R03", "INCORRECT_ACCOUNT_DETAILS": "R03", "NO_ACCOUNT": "R03",
+}
+
 // Counts reports whether a return with this code counts towards the limit.
-func (l Limit) Counts(code string) bool { return l.Codes == nil || slices.Contains(l.Codes, code) }
+func (l Limit) Counts(code string) bool {
+	return l.Codes == nil || slices.Contains(l.Codes, cmp.Or(countsAs[code], code))
+}
 
 // Level says how a rate stands.
 type Level string

@@ -84,3 +84,13 @@ func TestOnlyDebitsThatReachedABankCountAndOnlyOnce(t *testing.T) {
 		assert.Equal(t, want, later.Debits, age)
 	}
 }
+
+func TestStripesWordsCountTowardsTheirLimit(t *testing.T) {
+	for code, want := range map[string][]bool{
+		"DEBIT_NOT_AUTHORIZED": {true, false, true}, "NO_ACCOUNT": {false, true, true}, "INSUFFICIENT_FUNDS": {false, false, true},
+	} {
+		for i, limit := range returnrate.Limits {
+			assert.Equal(t, want[i], limit.Counts(code), "%s, %s", code, limit.Name)
+		}
+	}
+}
