@@ -48,7 +48,7 @@ func ExampleParseCommand() {
 	fmt.Println(err)
 	// Output:
 	// 0b9e6a52-3c1d-4f7e-9a55-6d2f8c41e7b3
-	// amount_cents: must be a whole number from 1 to 9999999999, written as a JSON number
+	// amount_cents: must be a whole number from 1 to 9,999,999,999, written as a JSON number
 }
 
 func ExampleEvent_ID() {

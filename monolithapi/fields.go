@@ -87,7 +87,11 @@ func (f *fields) count(name string, limit int64) int64 {
 }
 
 func countRule(limit int64) string {
-	return fmt.Sprintf("must be a whole number from 1 to %d, written as a JSON number", limit)
+	most := strconv.FormatInt(limit, 10)
+	for i := len(most) - 3; i > 0; i -= 3 { // or it would be masked as a bank number
+		most = most[:i] + "," + most[i:]
+	}
+	return "must be a whole number from 1 to " + most + ", written as a JSON number"
 }
 
 // timeLayouts are RFC 3339 and the spellings of Ruby's strftime and Time#to_s.

@@ -1,20 +1,23 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/achrelay/achrelay/internal/deposits"
 	"github.com/achrelay/achrelay/internal/money"
 	"github.com/achrelay/achrelay/internal/ops"
 	"github.com/achrelay/achrelay/internal/roster"
+	"github.com/achrelay/achrelay/internal/store"
 )
 
 type depositsCommand struct {
 	Merchant string    `required:"" placeholder:"MERCHANT" help:"Whose account."`
-	From     time.Time `required:"" format:"2006-01-02" placeholder:"YYYY-MM-DD" help:"The first effective date."`
-	To       time.Time `required:"" format:"2006-01-02" placeholder:"YYYY-MM-DD" help:"The last effective date."`
+	From     time.Time `required:"" placeholder:"YYYY-MM-DD" help:"The first effective date."`
+	To       time.Time `required:"" placeholder:"YYYY-MM-DD" help:"The last effective date."`
 	CSV      bool      `xor:"format" help:"Print the result as CSV."`
 	JSON     bool      `xor:"format" help:"Print the result as JSON."`
 	Check    bool      `help:"Exit 5 if anything is flagged."`
@@ -32,7 +35,7 @@ Examples:
 
 func (c depositsCommand) Run(ctx context.Context, term terminal) error {
 	if c.To.Before(c.From) || c.To.After(c.From.AddDate(1, 0, 0)) {
-		return ops.Refuse("--to must be from --from to a year after it")
+		return ops.Refuse("--to must not be before --from, nor more than a year after it")
 	}
 	h, err := c.open(ctx, term)
 	if err != nil {
@@ -46,6 +49,10 @@ func (c depositsCommand) Run(ctx context.Context, term terminal) error {
 	}
 	if err := roster.RulesOf(h).CheckID(c.Merchant); err != nil {
 		return ops.Refuse("%v", err)
+	}
+	// A mistyped merchant has no batches, which would pass for a clean month.
+	if m, err := store.New(h).Merchant(ctx, c.Merchant); m == nil {
+		return cmp.Or(err, fmt.Errorf("merchant %s was %w: check it, or add it with `achrelay merchant add`", c.Merchant, ops.ErrNotFound))
 	}
 	reader.Progress = term.progress("batches read")
 	s, err := reader.Read(ctx, c.Merchant, c.From, c.To)

@@ -3,9 +3,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/mattn/go-isatty"
@@ -49,8 +52,23 @@ func newParser(ctx context.Context, term terminal) *kong.Kong {
 		kong.Name("achrelay"),
 		kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.TypeMapper(reflect.TypeFor[time.Time](), kong.MapperFunc(readDay)),
 		kong.Writers(term.out, term.err),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(term),
 	)
+}
+
+// readDay takes one spelling of a date, since 01/02/2027 has two meanings.
+func readDay(c *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := c.Scan.PopValueInto("date", &text); err != nil {
+		return err
+	}
+	day, err := time.Parse(time.DateOnly, text)
+	if err != nil {
+		return fmt.Errorf("%q is not a date written like 2027-01-31", text)
+	}
+	target.Set(reflect.ValueOf(day))
+	return nil
 }

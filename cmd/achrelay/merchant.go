@@ -23,7 +23,7 @@ type merchantAddCommand struct {
 	Name          string    `help:"What people call it."`
 	Trust         *bool     `negatable:"" help:"It is a trust account, so a fee taken from it is flagged."`
 	Secret        string    `placeholder:"NAME|ARN" help:"The secret that holds its own credentials, or \"shared\" for the stage's."`
-	ReconcileFrom time.Time `format:"2006-01-02" placeholder:"YYYY-MM-DD" help:"Read its reports from the start of this day, in UTC, as far as they reach."`
+	ReconcileFrom time.Time `placeholder:"YYYY-MM-DD" help:"Read its reports from the start of this day, in UTC, as far as they reach."`
 	operatorFlags
 	jsonFlag
 }

@@ -14,7 +14,7 @@ type reconcileCommand struct {
 	operatorFlags
 	jsonFlag
 	Merchant string        `placeholder:"MERCHANT" help:"Only this merchant."`
-	Since    time.Time     `format:"2006-01-02" placeholder:"YYYY-MM-DD" help:"Read again from the start of this day, in UTC."`
+	Since    time.Time     `placeholder:"YYYY-MM-DD" help:"Read again from the start of this day, in UTC."`
 	Wait     time.Duration `default:"30m" help:"How long to wait for the reconciler; 0 only asks."`
 }
 

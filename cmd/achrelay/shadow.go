@@ -74,7 +74,7 @@ func (c shadowReportCommand) Run(ctx context.Context, term terminal) (err error)
 		return fmt.Errorf("read the record: %w", err)
 	}
 	if len(record) == 0 {
-		return fmt.Errorf("a record of the export's days was %w on stage %s: check the dates, and that it is the shadow stage", ops.ErrNotFound, h.Stage)
+		return fmt.Errorf("%w: stage %s recorded nothing on the export's days. Check the dates, and that it is the shadow stage", ops.ErrNotFound, h.Stage)
 	}
 	report := compare.Compare(old, record, o)
 	if err := c.print(term, report, func() { showComparison(term, report, o.Grace) }); err != nil {

@@ -27,7 +27,7 @@ func (d *doctor) secretChecks() []check {
 	checks := []check{
 		{"processor settings", mendSetting, func(ctx context.Context) (string, error) {
 			_, settings, err := adapters.Open(ctx, d.host)
-			return settings.Name + ", with its key", err
+			return settings.Name + ", with a key (`achrelay merchant check` signs in with it)", err
 		}},
 		{"monolith settings", mendSetting, func(ctx context.Context) (string, error) {
 			_, settings, err := settlement.Monolith(ctx, d.host)

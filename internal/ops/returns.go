@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/moov-io/ach"
@@ -87,6 +88,8 @@ func explainCode(code string, returns int) ReturnCode {
 		c.Reason = known.Reason
 	} else if code == returnrate.NoCode {
 		c.Reason = "No report gave the code"
+	} else if strings.Contains(code, "_") {
+		c.Reason = "The processor's word, in place of a code"
 	}
 	return c
 }

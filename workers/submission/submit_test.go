@@ -160,7 +160,7 @@ func TestCommandsAsMonolithsWriteThem(t *testing.T) {
 	for fields, want := range map[string][2]string{
 		`"amount_cents":1250`:                                                         {"invalid_command", "merchant"},
 		`"merchant":"operating","amount_cents":1250`:                                  {"invalid_command", "merchant"},
-		`"merchant":"700/701","amount_cents":12.5`:                                    {"invalid_command", "amount_cents"},
+		`"merchant":"700/701","amount_cents":12.5`:                                    {"invalid_command", "amount_cents: must be a whole number from 1 to 9,999,999,999"},
 		`"merchant":"700/701","amount_cents":0`:                                       {"invalid_command", "amount_cents"},
 		`"merchant":"700/701","amount_cents":-5`:                                      {"invalid_command", "amount_cents"},
 		`"merchant":"700/701","amount_cents":10000000000`:                             {"invalid_command", "amount_cents"},

@@ -31,13 +31,21 @@ func (c *Client) Lookup(ctx context.Context, q processor.Query) (processor.Payme
 	if err := s.byField1(ctx); err != nil {
 		return processor.Payment{}, err
 	}
+	unlisted := s.best.Status == processor.Missing
 	// The second lookup's parameter names are a guess, so its fault matters
 	// only where it would leave a miss unproven.
 	numberErr := s.byNumber(ctx)
 	if numberErr != nil && !isFault(numberErr) {
 		return processor.Payment{}, numberErr
 	}
-	if s.best.Status == processor.Missing && q.Ref != "" {
+	// A decline that only the number shows may be a twin. Lookups lag, so its
+	// original may have appeared with it since the list was read.
+	if unlisted && s.best.Status == processor.Declined {
+		if err := s.byField1(ctx); err != nil {
+			return processor.Payment{}, err
+		}
+	}
+	if unproven := s.best.Status == processor.Missing || unlisted && s.best.Status == processor.Declined; unproven && q.Ref != "" {
 		if err := s.byReference(ctx, q.Ref); err != nil {
 			return processor.Payment{}, err
 		}

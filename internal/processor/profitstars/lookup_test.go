@@ -2,6 +2,7 @@ package profitstars_test
 
 import (
 	"cmp"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -46,6 +47,14 @@ func TestStatuses(t *testing.T) {
 	check(processor.Returned, transaction("Invalid / Closed Account", "SettlementStatus", "Settled"))
 }
 
+// inTurn gives each answer once.
+func inTurn[A ~func(http.ResponseWriter, string)](answers ...A) A {
+	return func(w http.ResponseWriter, op string) {
+		answers[0](w, op)
+		answers = answers[1:]
+	}
+}
+
 func TestLookup(t *testing.T) {
 	var (
 		live     = transaction("Approved", "ReferenceNumber", "T:LIVE")
@@ -78,6 +87,9 @@ func TestLookup(t *testing.T) {
 		"only twin has Field1":  {replies: replies{byField1: matches(twin), byNumber: result(live)}, want: accepted("T:LIVE")},
 		"voided, with a twin":   {replies: replies{byField1: matches(transaction("Voided"), twin), byNumber: result(twin)}, want: found{status: processor.Voided}},
 		"twin alone":            {replies: replies{byNumber: result(transaction("Declined", "AuthResponse", "Duplicate_Transaction"))}, err: processor.ErrNeedsPerson},
+		"both appear meanwhile": {replies: replies{byField1: inTurn(matches(), matches(bare, twin)), byNumber: result(twin)}, want: accepted("")},
+		"twin, by reference":    {replies: replies{byNumber: result(twin), byRef: result(bare)}, ref: "T:LIVE", want: accepted("T:LIVE")},
+		"declined, no Field1":   {replies: replies{byNumber: result(twin)}, want: found{status: processor.Declined, ref: "T:TWIN"}},
 		"two live":              {replies: replies{byField1: matches(bare, moved)}, err: processor.ErrNeedsPerson},
 		"two live, one each":    {replies: replies{byField1: matches(bare), byNumber: result(transaction("Approved", "TotalAmount", "1"))}, err: processor.ErrNeedsPerson},
 		"refunded":              {replies: replies{byField1: matches(bare, refund), byNumber: result(refund)}, want: found{status: processor.Accepted, refunded: true}},
