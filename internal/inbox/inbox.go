@@ -88,14 +88,14 @@ func (in *Inbox) Accept(ctx context.Context, it *store.Item) (*store.Item, error
 	return stored, nil
 }
 
-// Conflicts reports whether two copies of a fact disagree on its amount. Any
+// conflicts reports whether two copies of a fact disagree on its amount. Any
 // other difference is detail.
-func Conflicts(a, b *monolithapi.Event) bool {
+func conflicts(a, b *monolithapi.Event) bool {
 	return a != nil && b != nil && a.AmountCents != 0 && b.AmountCents != 0 && a.AmountCents != b.AmountCents
 }
 
 func (in *Inbox) parkConflict(ctx context.Context, stored, copied *store.Item) error {
-	if !Conflicts(stored.Event, copied.Event) {
+	if !conflicts(stored.Event, copied.Event) {
 		return nil
 	}
 	e := copied.Event

@@ -63,8 +63,18 @@ func Standing(facts []monolithapi.Event) (standing monolithapi.EventType) {
 	return standing
 }
 
-// AcceptNew accepts those of the items that are not stored yet. Of two with
-// one key the first counts.
+// Adds reports whether a copy of a stored fact has anything to tell: another
+// amount, or the reference that a void or refund needs and no lookup gave.
+func Adds(stored, copied *monolithapi.Event) bool {
+	return conflicts(stored, copied) || givesRef(stored, copied)
+}
+
+func givesRef(stored, copied *monolithapi.Event) bool {
+	return stored != nil && copied != nil && stored.ProcessorRef == "" && copied.ProcessorRef != ""
+}
+
+// AcceptNew accepts those of the items that are not stored yet, or that add to
+// what is. Of two with one key the first counts.
 func (in *Inbox) AcceptNew(ctx context.Context, items []*store.Item) error {
 	keys := make([]store.Key, len(items))
 	for i, it := range items {
@@ -76,7 +86,7 @@ func (in *Inbox) AcceptNew(ctx context.Context, items []*store.Item) error {
 	}
 	byPayment := map[string][]*store.Item{}
 	for _, it := range items {
-		if original := known[it.Key]; original == nil || Conflicts(original.Event, it.Event) {
+		if original := known[it.Key]; original == nil || Adds(original.Event, it.Event) {
 			byPayment[it.Payment] = append(byPayment[it.Payment], it)
 			if original == nil {
 				known[it.Key] = it
@@ -90,7 +100,7 @@ func (in *Inbox) AcceptNew(ctx context.Context, items []*store.Item) error {
 	for _, items := range byPayment {
 		group.Go(func() error {
 			for _, it := range items {
-				if _, err := in.Accept(ctx, it); err != nil {
+				if err := in.acceptWithRef(ctx, it); err != nil {
 					return err
 				}
 			}
@@ -98,4 +108,17 @@ func (in *Inbox) AcceptNew(ctx context.Context, items []*store.Item) error {
 		})
 	}
 	return group.Wait()
+}
+
+// acceptWithRef judges by what the write met, not by the read before it: a copy
+// with no reference may have been stored in between.
+func (in *Inbox) acceptWithRef(ctx context.Context, it *store.Item) error {
+	stored, err := in.Accept(ctx, it)
+	if err == nil && givesRef(stored.Event, it.Event) {
+		_, err = in.store.Change(ctx, it.Key, func(stored *store.Item) bool {
+			stored.Event.ProcessorRef = it.Event.ProcessorRef
+			return true
+		})
+	}
+	return err
 }

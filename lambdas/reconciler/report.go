@@ -121,24 +121,10 @@ func (r *Reconciler) unknown(ctx context.Context, facts []monolithapi.Event) ([]
 	}
 	var news []monolithapi.Event
 	for i, e := range facts {
-		switch it := known[keys[i]]; {
-		case it == nil || e.Type.Sequenced() || inbox.Conflicts(it.Event, &e),
-			e.Type == monolithapi.Settled && it.Source == e.Processor:
+		it := known[keys[i]]
+		if it == nil || e.Type.Sequenced() || inbox.Adds(it.Event, &e) || e.Type == monolithapi.Settled && it.Source == e.Processor {
 			news = append(news, e)
-		case it.Event.ProcessorRef == "" && e.ProcessorRef != "":
-			if err := r.addRef(ctx, it.Key, e.ProcessorRef); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return news, nil
-}
-
-// addRef keeps a reference that no lookup gave. A void or refund needs it.
-func (r *Reconciler) addRef(ctx context.Context, key store.Key, ref string) error {
-	_, err := r.store.Change(ctx, key, func(it *store.Item) bool {
-		it.Event.ProcessorRef = ref
-		return true
-	})
-	return err
 }
